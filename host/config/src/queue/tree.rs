@@ -1,0 +1,89 @@
+//! Walks `queues` keys down from root.
+
+use std::collections::HashSet;
+
+use super::{Birth, Draft};
+use crate::limits::{QUEUE_DEPTH, QUEUES};
+use crate::reader::{Keys, Value};
+use crate::{Config, Queue, SCHEDULER};
+
+impl Config {
+    pub(crate) fn read_tree(&mut self, all: &Keys) {
+        self.read_subtree(all, &all.under(SCHEDULER).of("root"), None, "root", None);
+    }
+
+    pub(crate) fn add_queue(&mut self, queue: Queue) -> usize {
+        let index = self.queues.len();
+        if let Some(parent) = queue.parent {
+            self.queues[parent].children.push(index);
+        }
+        self.names.add(&queue.path, index);
+        self.queues.push(queue);
+        index
+    }
+
+    /// `listed` is the key that names this queue. Returns false once the tree is too large to go on with.
+    fn read_subtree(
+        &mut self,
+        all: &Keys,
+        keys: &Keys,
+        parent: Option<usize>,
+        name: &str,
+        listed: Option<Value>,
+    ) -> bool {
+        let list = keys.get("queues").filter(|list| list.text().split(',').any(|name| !name.is_empty()));
+        let creates = keys.is_on("auto-create-child-queue.enabled") | keys.is_on("auto-queue-creation-v2.enabled");
+        let is_childless = list.is_none() && !creates;
+        let reservable = keys.peek("reservable").filter(|value| value.flag() == Some(true));
+        let is_leaf = is_childless && parent.is_some() && reservable.is_none();
+        let draft = Draft { all, keys, own: keys, parent, name, is_leaf, birth: Birth::Configured, listed };
+        let index = self.add_queue(self.read_queue(&draft));
+        self.try_templates(all, index);
+
+        match (list, reservable) {
+            (Some(list), _) if !self.read_children(all, keys, index, list) => return false,
+            (_, Some(value)) if !is_childless || parent.is_none() => value.fault("only a leaf can be reservable"),
+            (None, Some(_)) => {
+                let (name, birth) = (format!("{name}-default"), Birth::Unreserved);
+                self.add_queue(self.read_queue(&Draft {
+                    parent: Some(index),
+                    name: &name,
+                    is_leaf: true,
+                    birth,
+                    ..draft
+                }));
+            }
+            (None, None) if is_childless && parent.is_none() => {
+                self.read_subtree(all, &keys.of("default"), Some(index), "default", None);
+                self.check_children(index, keys, keys.peek("default.capacity"));
+            }
+            _ => {}
+        }
+        true
+    }
+
+    fn read_children(&mut self, all: &Keys, keys: &Keys, parent: usize, list: Value) -> bool {
+        if self.lineage(parent).count() > QUEUE_DEPTH {
+            list.fault(format!("queues nest more than {QUEUE_DEPTH} deep"));
+            return false;
+        }
+        let mut seen = HashSet::new();
+        for name in list.text().split(',').filter(|name| !name.is_empty()).map(str::trim_ascii) {
+            if self.queues.len() == QUEUES {
+                list.fault(format!("there are more than {QUEUES} queues"));
+                return false;
+            } else if name.is_empty() {
+                list.misread("Hadoop makes a queue with no name from a blank item: remove the blank");
+            } else if !seen.insert(name) {
+                list.misread(format!("Hadoop makes two queues from {name:?}, and can reach only one: list it once"));
+            } else if name.contains(char::is_control) {
+                list.misread(format!("Hadoop makes one queue of {name:?}: separate names with commas"));
+            }
+            if !self.read_subtree(all, &keys.of(name), Some(parent), name, Some(list)) {
+                return false;
+            }
+        }
+        self.check_children(parent, keys, Some(list));
+        true
+    }
+}
