@@ -28,7 +28,7 @@ fn peek<'a>(mut source: impl Read + 'a, length: u64) -> io::Result<(Vec<u8>, Box
     Ok((head.clone(), Box::new(Cursor::new(head).chain(source))))
 }
 
-/// Calls `each` with every line that is not blank, trimmed, and its number.
+/// Calls `each` with every line that is not blank, and its number.
 pub(crate) fn each_line(mut input: Input, mut each: impl FnMut(u64, &str) -> Result<(), Fault>) -> Result<(), Fault> {
     let mut bytes = Vec::new();
     for number in 1.. {
@@ -38,9 +38,8 @@ pub(crate) fn each_line(mut input: Input, mut each: impl FnMut(u64, &str) -> Res
             length if length > MAX_LINE_BYTES => return Err(Fault::on_line(number, too_long())),
             _ => {}
         }
-        match String::from_utf8_lossy(&bytes).trim() {
-            "" => {}
-            line => each(number, line)?,
+        if !bytes.trim_ascii().is_empty() {
+            each(number, String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']))?;
         }
     }
     Ok(())

@@ -12,9 +12,11 @@ pub mod limits;
 mod list;
 mod model;
 mod recognise;
+mod size;
 pub mod time;
 mod trace;
 mod traces;
+pub mod transform;
 
 pub use document::{from_text, write_json};
 pub use error::{Error, Fault};

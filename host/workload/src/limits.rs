@@ -15,7 +15,7 @@ pub const MAX_NODES: u64 = 1_000_000;
 pub const MAX_APPS: usize = 20_000_000;
 /// Hadoop counts containers in an `int`.
 pub const MAX_COUNT: u32 = i32::MAX as u32;
-/// Task groups that one SYNTH file may ask for: without it, a few bytes could fill the memory.
+/// Jobs and tasks that a SYNTH file or SLS's `job.count` may ask for: without it, a few bytes could fill the memory.
 pub const MAX_GENERATED: u64 = 5_000_000;
 /// A thousand years, in milliseconds.
 pub const MAX_TIME: u64 = 1000 * 366 * 24 * 3600 * 1000;

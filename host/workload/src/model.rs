@@ -148,6 +148,12 @@ impl App {
             lifetime: None,
         }
     }
+
+    /// A name that a trace leaves empty keeps its default.
+    pub(crate) fn owned_by(self, user: Option<&str>, queue: Option<&str>) -> Self {
+        let given = |name: Option<&str>| name.map(str::trim).filter(|name| !name.is_empty()).map(Arc::from);
+        Self { user: given(user).unwrap_or(self.user), queue: given(queue).unwrap_or(self.queue), ..self }
+    }
 }
 
 impl TaskGroup {

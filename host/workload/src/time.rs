@@ -1,5 +1,6 @@
 //! Times: seconds or text such as `1h30m` in files, and milliseconds in memory. Use it as `#[serde(with = "time")]`.
 
+use jiff::civil::{DateTime, date};
 use jiff::{Span, SpanRelativeTo};
 use serde::de::DeserializeSeed;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -19,6 +20,11 @@ pub fn parse(text: &str) -> Result<u64, Fault> {
 pub(crate) fn from_seconds(seconds: f64) -> Option<u64> {
     let millis = (seconds * 1000.0).round();
     (seconds >= 0.0 && millis <= MAX_TIME as f64).then_some(millis as u64)
+}
+
+/// Milliseconds since 1970 on the same clock.
+pub(crate) fn since_epoch(time: DateTime) -> Option<u64> {
+    time.duration_since(date(1970, 1, 1).into()).as_millis().try_into().ok()
 }
 
 fn from_scalar(written: Scalar) -> Result<u64, String> {

@@ -3,7 +3,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::recognise::recognise;
-use crate::{Error, NodeGroup, Settings, Workload, input};
+use crate::{Error, Fault, NodeGroup, Settings, Workload, input};
 
 /// A workload, and what its reader has to say of the file.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,23 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// Runs these jobs on the nodes of another file, such as a topology, with the settings that those nodes need.
+    pub fn use_nodes_of(&mut self, cluster: Self) -> Result<(), Fault> {
+        let Self { workload, suggested_nodes, skipped, notes, .. } = cluster;
+        self.workload.nodes = if workload.nodes.is_empty() { suggested_nodes } else { workload.nodes };
+        if self.workload.nodes.is_empty() {
+            return Err(Fault::new("the file lists no nodes"));
+        }
+        for (key, value) in workload.settings {
+            self.workload.settings.entry(key).or_insert(value);
+        }
+        if workload.apps.is_empty() {
+            self.skipped.extend(skipped);
+            self.notes.extend(notes);
+        }
+        self.workload.check()
+    }
+
     /// The workload with the suggestions filled in wherever it has nothing of its own, so that it runs alone.
     pub fn into_standalone(self) -> Workload {
         let Self { mut workload, mut suggested_settings, suggested_nodes, .. } = self;

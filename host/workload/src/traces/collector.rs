@@ -1,14 +1,14 @@
 //! What every reader does with its rows: keep or count them, and work out what the trace needs of a scheduler.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::collections::{HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use indexmap::IndexMap;
 
-use super::size::{GPU, Size};
-use crate::limits::{MAX_COUNT, MAX_NODES, MAX_TIME};
+use crate::limits::{MAX_COUNT, MAX_GENERATED, MAX_NODES, MAX_TIME};
 use crate::list::AppList;
+use crate::size::{GPU, Size};
 use crate::{App, Fault, NodeGroup, TaskGroup, Trace};
 
 const CALCULATOR: &str = "yarn.scheduler.capacity.resource-calculator";
@@ -30,6 +30,9 @@ pub(crate) struct Collector {
     /// The count, and the first line of a damaged row.
     skipped: IndexMap<Reason, (u64, Option<u64>)>,
     node_count: u64,
+    /// Hashes of the rows' identities.
+    rows: HashSet<u64>,
+    generated: u64,
 }
 
 impl Collector {
@@ -44,7 +47,6 @@ impl Collector {
         Ok(())
     }
 
-    /// Equal neighbours join one group, so that nodes keep their order.
     pub fn add_nodes(&mut self, nodes: NodeGroup) -> Result<(), Fault> {
         if !Size::of(&nodes.resources).is_possible() {
             self.skip(OUT_OF_RANGE);
@@ -54,12 +56,28 @@ impl Collector {
         if self.node_count > MAX_NODES {
             return Err(Fault::new(format_args!("more than {MAX_NODES} nodes, which is the limit")));
         }
-        let groups = &mut self.trace.workload.nodes;
-        match groups.last_mut() {
-            Some(last) if *last == (NodeGroup { count: last.count, ..nodes.clone() }) => last.count += nodes.count,
-            _ => groups.push(nodes),
-        }
+        append(&mut self.trace.workload.nodes, nodes);
         Ok(())
+    }
+
+    /// Skips a row that came before: people join exports whose periods overlap.
+    pub fn skip_if_repeated(&mut self, identity: impl Hash) -> bool {
+        let repeated = !self.rows.insert(hash(identity));
+        if repeated {
+            self.skip("a repeat of an earlier row");
+        }
+        repeated
+    }
+
+    /// Accounts for apps or tasks that the file asks for without spelling them out.
+    pub fn generate(&mut self, count: u64) -> Result<(), Fault> {
+        self.generated = self.generated.saturating_add(count);
+        match self.generated {
+            ..=MAX_GENERATED => Ok(()),
+            _ => Err(Fault::new(format_args!(
+                "the file would generate more than the limit of {MAX_GENERATED} jobs and tasks"
+            ))),
+        }
     }
 
     pub fn skip(&mut self, reason: Reason) {
@@ -87,6 +105,14 @@ impl Collector {
         self.suggest("yarn.scheduler.capacity.maximum-am-resource-percent", 1);
     }
 
+    /// For a trace of what YARN granted: a container below the default minimum shows that the cluster had a lower one.
+    pub fn suggest_minimum(&mut self) {
+        let least = self.list.sizes.iter().map(|size| Size::of(size).memory_mib).min();
+        if let Some(least) = least.filter(|least| (1..Size::MINIMUM.memory_mib).contains(least)) {
+            self.suggest("yarn.scheduler.minimum-allocation-mb", least);
+        }
+    }
+
     /// The most of each resource that any container asks for.
     pub fn largest(&self) -> Size {
         self.list.sizes.iter().map(|size| Size::of(size)).fold(Size::default(), Size::each_max)
@@ -100,8 +126,8 @@ impl Collector {
 
     pub fn finish(mut self) -> Result<Trace, Fault> {
         self.suggest_maxima();
-        let nodes = &self.trace.workload.nodes;
-        if self.largest().gpus > 0 || nodes.iter().any(|group| Size::of(&group.resources).gpus > 0) {
+        let mut nodes = self.trace.workload.nodes.iter().chain(&self.trace.suggested_nodes);
+        if self.largest().gpus > 0 || nodes.any(|group| Size::of(&group.resources).gpus > 0) {
             let needed = [("yarn.resource-types", GPU), (CALCULATOR, DOMINANT)];
             self.trace.workload.settings.extend(needed.map(|(key, value)| (key.into(), value.into())));
             self.trace.suggested_settings.shift_remove(CALCULATOR);
@@ -138,7 +164,7 @@ impl Collector {
     /// A repeated name gets `#2`, `#3`, ...
     fn unique(&mut self, mut name: String) -> String {
         loop {
-            match self.names.entry(BuildHasherDefault::<DefaultHasher>::new().hash_one(&name)) {
+            match self.names.entry(hash(&name)) {
                 Entry::Vacant(entry) => _ = entry.insert(1),
                 Entry::Occupied(mut entry) => {
                     *entry.get_mut() += 1;
@@ -149,6 +175,34 @@ impl Collector {
             return name;
         }
     }
+}
+
+/// Equal neighbours join one group, so that nodes keep their order.
+pub(crate) fn append(groups: &mut Vec<NodeGroup>, nodes: NodeGroup) {
+    match groups.last_mut() {
+        Some(last) if *last == (NodeGroup { count: last.count, ..nodes.clone() }) => last.count += nodes.count,
+        _ => groups.push(nodes),
+    }
+}
+
+/// Joins equal tasks, in order of first appearance.
+pub(crate) fn merged(tasks: impl IntoIterator<Item = TaskGroup>) -> Vec<TaskGroup> {
+    let mut counts = IndexMap::<_, u32>::new();
+    for group in tasks {
+        let more = group.count;
+        let count = counts.entry(TaskGroup { count: 0, ..group }).or_default();
+        *count = count.saturating_add(more);
+    }
+    counts.into_iter().map(|(group, count)| TaskGroup { count, ..group }).collect()
+}
+
+/// A count too large for the type stays too large for the limit.
+pub(crate) fn saturated(count: u64) -> u32 {
+    count.try_into().unwrap_or(u32::MAX)
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
 fn within_limits(app: App) -> Result<App, Reason> {

@@ -1,10 +1,10 @@
 //! The Standard Workload Format of the Parallel Workloads Archive.
 
 use super::collector::{Collector, NO_SUBMIT_TIME, OUT_OF_RANGE, Reason};
-use super::size::Size;
 use crate::input::{Input, each_line};
 use crate::limits::MAX_NODES;
 use crate::recognise::Format;
+use crate::size::Size;
 use crate::time::from_seconds;
 use crate::{App, Fault, NodeGroup, TaskGroup, Trace};
 
@@ -23,7 +23,7 @@ pub(crate) fn recognises(head: &str) -> bool {
 fn read(input: Input) -> Result<Trace, Fault> {
     let (mut jobs, mut machine) = (Collector::default(), Machine::default());
     each_line(input, |number, line| {
-        match line.strip_prefix(';') {
+        match line.trim_start().strip_prefix(';') {
             Some(comment) => machine.learn(comment),
             None => match numbers(line) {
                 Ok(row) => jobs.add(job(row))?,

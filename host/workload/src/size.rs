@@ -37,12 +37,16 @@ impl Size {
         Amounts(named.into_iter().filter(|&(_, amount)| amount > 0).map(|(name, n)| (name.into(), n.into())).collect())
     }
 
-    pub fn each_max(self, other: Self) -> Self {
+    pub fn each(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
         Self {
-            memory_mib: self.memory_mib.max(other.memory_mib),
-            vcores: self.vcores.max(other.vcores),
-            gpus: self.gpus.max(other.gpus),
+            memory_mib: combine(self.memory_mib, other.memory_mib),
+            vcores: combine(self.vcores, other.vcores),
+            gpus: combine(self.gpus, other.gpus),
         }
+    }
+
+    pub fn each_max(self, other: Self) -> Self {
+        self.each(other, u64::max)
     }
 
     pub fn is_possible(self) -> bool {
