@@ -37,7 +37,12 @@ impl Fault {
     /// Rewords a parser's message, which ends in its own spelling of the place.
     fn parsing(message: &str, line: u64, column: u64) -> Self {
         let cause = message.rsplit_once(" at line ").map_or(message, |(cause, _)| cause);
-        let place = (line > 0).then(|| format!("line {line}, column {column}"));
+        let place = match (line, column) {
+            (0, _) => None,
+            // The parser had looked past the value, at the end of its line.
+            (2.., 0) => Some(format!("line {}", line - 1)),
+            _ => Some(format!("line {line}, column {column}")),
+        };
         Self { place, cause: with_nearest_field(cause).unwrap_or_else(|| cause.into()) }
     }
 

@@ -30,17 +30,18 @@ fn peek<'a>(mut source: impl Read + 'a, length: u64) -> io::Result<(Vec<u8>, Box
 
 /// Calls `each` with every line that is not blank, and its number.
 pub(crate) fn each_line(mut input: Input, mut each: impl FnMut(u64, &str) -> Result<(), Fault>) -> Result<(), Fault> {
-    let mut bytes = Vec::new();
-    for number in 1.. {
+    let (mut bytes, mut number) = (Vec::new(), 0);
+    while input.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? > 0 {
+        if bytes.len() > MAX_LINE_BYTES {
+            return Err(Fault::on_line(number + 1, too_long()));
+        }
+        for line in String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']).split('\r') {
+            number += 1;
+            if !line.trim().is_empty() {
+                each(number, line)?;
+            }
+        }
         bytes.clear();
-        match input.by_ref().take(MAX_LINE_BYTES as u64 + 1).read_until(b'\n', &mut bytes)? {
-            0 => break,
-            length if length > MAX_LINE_BYTES => return Err(Fault::on_line(number, too_long())),
-            _ => {}
-        }
-        if !bytes.trim_ascii().is_empty() {
-            each(number, String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']))?;
-        }
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! What a reader refuses to go past. Each limit is well above real use.
 
-/// After gunzip. A busy ResourceManager logs some tens of GiB a week.
+/// After gunzip. Room for a busy ResourceManager's logs, of which little is kept.
 pub const MAX_FILE_BYTES: u64 = 64 << 30;
 /// YAML is parsed from memory, and far more slowly than JSON.
 pub const MAX_YAML_BYTES: u64 = 64 << 20;
@@ -11,7 +11,7 @@ pub const MAX_NESTING: usize = 128;
 /// Diagnostics and node lists reach some tens of KiB. This also bounds any one string in JSON.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 pub const MAX_NODES: u64 = 1_000_000;
-/// The longest logs of the Parallel Workloads Archive have under 15 million jobs.
+/// Years of a large cluster's jobs, and some 10 GB of memory.
 pub const MAX_APPS: usize = 20_000_000;
 /// Hadoop counts containers in an `int`.
 pub const MAX_COUNT: u32 = i32::MAX as u32;

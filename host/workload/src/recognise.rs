@@ -23,8 +23,10 @@ const UNKNOWN: &str = "this is no workload or trace that Heddle knows: it reads 
                        Rumen, ResourceManager logs, YARN's REST answers, sacct --parsable2 and Alibaba's GPU trace";
 const XML: &str = "this is XML, which holds no workload: pass Hadoop's settings with --conf, and ask YARN's REST API \
                    for JSON (Accept: application/json)";
+const WRAPPED: &str = "the file starts with a comment or a code fence, which JSON does not allow: remove it";
 
 pub(crate) fn recognise(head: &str, path: &Path) -> Result<Format, Fault> {
+    let head = &head.replace("\r\n", "\n").replace('\r', "\n");
     Ok(match head.trim_start() {
         "" => return Err(Fault::new("the file is empty")),
         _ if is_json(head, path) => json_format(head),
@@ -34,6 +36,7 @@ pub(crate) fn recognise(head: &str, path: &Path) -> Result<Format, Fault> {
         _ if sacct::recognises(head) => sacct::FORMAT,
         _ if swf::recognises(head) => swf::FORMAT,
         start if start.starts_with('<') => return Err(Fault::new(XML)),
+        start if start.starts_with(['/', '`']) => return Err(Fault::new(WRAPPED)),
         _ if could_be_yaml(head) => YAML,
         _ => return Err(Fault::new(UNKNOWN)),
     })
@@ -43,7 +46,8 @@ pub(crate) fn recognise(head: &str, path: &Path) -> Result<Format, Fault> {
 pub(crate) fn is_json(head: &str, path: &Path) -> bool {
     let mut marks = head.chars().filter(|mark| !mark.is_whitespace());
     let named_yaml = path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml");
-    !named_yaml && matches!((marks.next(), marks.next()), (Some('{'), Some('"' | '}')) | (Some('['), Some('{' | ']')))
+    !named_yaml
+        && matches!((marks.next(), marks.next()), (Some('{'), Some('"' | '}' | '/')) | (Some('['), Some('{' | ']')))
 }
 
 fn has_workload_field(head: &str) -> bool {
@@ -63,7 +67,7 @@ fn betrayed_by(path: &str) -> Option<Format> {
         "apps/app" | "nodes/node" | "app/id" | "node/id" => rest::FORMAT,
         "scheduler" => rest::SCHEDULER,
         "RemoteException" => rest::EXCEPTION,
-        "workloads" | "num_jobs" => synth::FORMAT,
+        "workloads" | "num_jobs" | "num_nodes" => synth::FORMAT,
         "jobID" | "mapTasks" | "jobProperties" => rumen::FORMAT,
         "rack" | "nodes[]/node" | "num.nodes" => sls::FORMAT,
         key if key.starts_with("job.") => sls::FORMAT,

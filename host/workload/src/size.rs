@@ -23,7 +23,8 @@ impl Size {
     pub fn of(amounts: &Amounts) -> Self {
         let amount = |names: &[&str], unit| {
             let found = amounts.0.iter().find(|(name, _)| names.contains(&name.as_str()));
-            found.and_then(|(_, quantity)| quantity.convert(unit)).map_or(0, |(amount, _)| amount.unsigned_abs())
+            found
+                .map_or(0, |(_, quantity)| quantity.convert(unit).map_or(u64::MAX, |(amount, _)| amount.unsigned_abs()))
         };
         Self {
             memory_mib: amount(&[MEMORY, "memory"], Unit::MI),

@@ -1,11 +1,10 @@
 //! The pod and node lists of Alibaba's 2023 GPU cluster trace.
 
-use super::collector::{Collector, NO_SUBMIT_TIME, OUT_OF_RANGE, Reason};
+use super::collector::{Collector, NO_SUBMIT_TIME, Reason};
 use super::table::{HEADER_WITHIN, Table};
 use crate::input::{Input, each_line};
 use crate::recognise::Format;
 use crate::size::Size;
-use crate::time::from_seconds;
 use crate::{App, Fault, NodeGroup, TaskGroup, Trace};
 
 pub(crate) const FORMAT: Format = Format { name: "Alibaba GPU trace", read };
@@ -72,11 +71,12 @@ impl Layout {
         let cell = |column: Option<usize>| cells.get(column?).copied().filter(|cell| !cell.is_empty());
         match self.parse(cells).as_deref() {
             _ if cells.is_empty() => {}
+            _ if cells[0].eq_ignore_ascii_case("total") => found.skip("a spreadsheet's total"),
             Ok(&[Some(cpu), Some(memory), gpus]) => {
-                found.add_nodes(NodeGroup::new(1, size((cpu / 1000.0).floor(), memory, gpus).amounts()))?
+                found.add_nodes(NodeGroup::new(1, size(cpu / 1000, memory, gpus).amounts()))?
             }
             Ok(&[Some(cpu), Some(memory), gpus, created, scheduled, deleted]) => {
-                let size = size((cpu / 1000.0).max(1.0), memory, gpus);
+                let size = size(cpu.div_ceil(1000).max(1), memory, gpus);
                 let qos = Vec::from_iter(cell(self.qos).map(String::from));
                 let pod = pod(cell(self.name).unwrap_or(""), size, [created, scheduled, deleted]);
                 found.add(pod.map(|pod| App { groups: qos.clone(), tags: qos, ..pod }))?;
@@ -87,28 +87,26 @@ impl Layout {
         Ok(())
     }
 
-    fn parse(&self, cells: &[&str]) -> Result<Vec<Option<f64>>, Reason> {
+    fn parse(&self, cells: &[&str]) -> Result<Vec<Option<u64>>, Reason> {
         let number = |&column: &usize| match *cells.get(column).ok_or("too few columns")? {
             "" | "nan" | "NaN" => Ok(None),
-            text => text
-                .parse()
-                .ok()
-                .filter(|number| *number >= 0.0)
-                .map(Some)
-                .ok_or("a column that is not a number of zero or more"),
+            // A data frame writes `40.0`. Any other point could be a thousands separator.
+            text => {
+                text.strip_suffix(".0").unwrap_or(text).parse().map(Some).or(Err("a column that is not a whole number"))
+            }
         };
         self.numbers.iter().map(number).collect()
     }
 }
 
-fn size(vcores: f64, memory_mib: f64, gpus: Option<f64>) -> Size {
-    Size { memory_mib: memory_mib.ceil() as u64, vcores: vcores.ceil() as u64, gpus: gpus.unwrap_or(0.0).ceil() as u64 }
+fn size(vcores: u64, memory_mib: u64, gpus: Option<u64>) -> Size {
+    Size { memory_mib, vcores, gpus: gpus.unwrap_or(0) }
 }
 
-fn pod(name: &str, size: Size, [created, scheduled, deleted]: [Option<f64>; 3]) -> Result<App, Reason> {
-    let submit = from_seconds(created.ok_or(NO_SUBMIT_TIME)?).ok_or(OUT_OF_RANGE)?;
+fn pod(name: &str, size: Size, [created, scheduled, deleted]: [Option<u64>; 3]) -> Result<App, Reason> {
+    let submit = created.ok_or(NO_SUBMIT_TIME)?.saturating_mul(1000);
     let start = scheduled.ok_or("never scheduled")?;
     let end = deleted.filter(|&end| end >= start).ok_or("no deletion after its scheduling")?;
-    let task = TaskGroup::new(1, size.amounts(), from_seconds(end - start).ok_or(OUT_OF_RANGE)?);
+    let task = TaskGroup::new(1, size.amounts(), (end - start).saturating_mul(1000));
     Ok(App { submit, ..App::new(name, vec![task]) })
 }

@@ -19,7 +19,7 @@ pub struct Record {
     #[serde(rename = "usedMemoryMB")]
     used_memory: Known,
     #[serde(rename = "availMemoryMB")]
-    available_memory: Known,
+    available_memory: Option<i64>,
     used_virtual_cores: Known,
     /// Negative where vcores are not counted, and more are used than exist.
     available_virtual_cores: Option<i64>,
@@ -68,7 +68,11 @@ impl Record {
         let halves = self.used_resource.iter().chain(&self.available_resource);
         let amounts = halves.flat_map(|half| &half.resource_informations.resource_information);
         Size {
-            memory_mib: self.used_memory.or(0).saturating_add(self.available_memory.or(0)),
+            memory_mib: self
+                .used_memory
+                .0
+                .zip(self.available_memory)
+                .map_or(0, |(used, free)| used.saturating_add_signed(free)),
             vcores: self
                 .available_virtual_cores
                 .map_or(VCORES, |free| self.used_virtual_cores.or(0).saturating_add_signed(free)),

@@ -19,7 +19,7 @@ pub(crate) const FORMAT: Format = Format { name: "Hadoop SLS", read };
 pub(super) const MAP_PRIORITY: i32 = 20;
 pub(super) const REDUCE_PRIORITY: i32 = 10;
 pub(super) const REDUCES_WAIT: &str = "Reduces are asked for once all of their job's maps are done.";
-pub(super) const OPPORTUNISTIC: &str = "Opportunistic containers are scheduled as guaranteed ones.";
+const OPPORTUNISTIC: &str = "Opportunistic containers are scheduled as guaranteed ones.";
 /// A field that SLS knows and a replay has no use for.
 const UNUSED: &str = "container.allocation.id";
 
@@ -47,6 +47,10 @@ fn read(input: Input) -> Result<Trace, Fault> {
     found.finish()
 }
 
+pub(super) fn is(kind: Option<&str>, wanted: &str) -> bool {
+    kind.is_some_and(|kind| kind.trim().eq_ignore_ascii_case(wanted))
+}
+
 impl Reader {
     fn take(&mut self, record: Record) -> Result<(), Fault> {
         self.notice(&record.others);
@@ -72,7 +76,7 @@ impl Reader {
     fn job(&mut self, job: &Record) -> Result<App, Reason> {
         self.jobs += 1;
         let submit = job.start.0.ok_or(NO_SUBMIT_TIME)?;
-        let is_stream = job.kind.get().or(job.kind_in_full.get()) == Some("stream");
+        let is_stream = is(job.kind.get().or(job.kind_in_full.get()), "stream");
         let span = job.end.0.and_then(|end| end.checked_sub(submit)).filter(|&span| is_stream && span > 0);
         let tasks = merged(job.tasks.iter().filter_map(|task| self.task(task, span)));
         if tasks.is_empty() {
@@ -93,8 +97,8 @@ impl Reader {
             self.found.skip("a task with no duration");
             return None;
         };
-        let is_reduce = task.kind.get() == Some("reduce");
-        let is_opportunistic = task.execution.get() == Some("OPPORTUNISTIC");
+        let is_reduce = is(task.kind.get(), "reduce");
+        let is_opportunistic = is(task.execution.get(), "opportunistic");
         let notes =
             [(task.host.get().is_some(), Hosts::IGNORED), (is_reduce, REDUCES_WAIT), (is_opportunistic, OPPORTUNISTIC)];
         notes.into_iter().filter(|&(applies, _)| applies).for_each(|(_, note)| self.found.note(note));

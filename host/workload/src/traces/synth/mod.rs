@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use self::sample::{Dice, Weighted};
 use self::spec::{Mix, Spec, Tasks};
 use super::collector::{Collector, merged};
-use super::sls::{REDUCES_WAIT, cluster};
+use super::sls::{REDUCES_WAIT, cluster, is};
 use crate::input::Input;
 use crate::recognise::Format;
 use crate::size::Size;
@@ -52,7 +52,7 @@ impl Generator {
         let span = class.duration.whole(&mut self.dice).saturating_mul(1000);
         let has_deadline = self.dice.random::<f64>() < class.reservation.draw(&mut self.dice);
         let deadline = (class.deadline_factor.draw(&mut self.dice) * span as f64).ceil() as u64;
-        let stream_span = (class.kind.as_deref() == Some("stream")).then_some(span);
+        let stream_span = is(class.kind.as_deref(), "stream").then_some(span);
         let mut tasks = Vec::new();
         for like in &class.tasks {
             tasks.extend(self.tasks(like, stream_span)?);
@@ -72,7 +72,7 @@ impl Generator {
         let count = like.count.whole(dice);
         self.jobs.generate(count.max(1))?;
         let size = Size::new(like.max_memory.whole(dice), like.max_vcores.whole(dice)).each_max(Size::MINIMUM);
-        let is_reduce = like.kind.as_deref() == Some("reduce");
+        let is_reduce = is(like.kind.as_deref(), "reduce");
         if is_reduce && count > 0 {
             self.jobs.note(REDUCES_WAIT);
         }
