@@ -7,7 +7,7 @@ use crate::placement::Admission;
 use crate::queue::{Defaults, Names};
 use crate::reader::{Keys, Report, Setting, Value, count};
 use crate::{Allocation, Diagnostic, Labels, Preemption, Properties, Queue, Refusal, SCHEDULER, Upkeep};
-use crate::{cluster, monitors};
+use crate::{audit, cluster, monitors};
 
 /// A checked configuration, and the queues created under it since.
 #[derive(Clone, Debug)]
@@ -46,7 +46,7 @@ impl Config {
         let mut config = Self::without_queues(&all, settings.clone());
         config.read_tree(&all);
         config.admission = Admission::read(&config, &all, properties.is_confined);
-        //AUDIT
+        audit::warn_of_unread_keys(&config, &all);
         let (faults, warnings) = report.finish();
         config.warnings = [properties.warnings.clone(), warnings].concat();
         if faults.is_empty() { Ok(config) } else { Err(Refusal(faults)) }

@@ -3,6 +3,8 @@
 //! [`Properties`] gathers keys from files and flags. [`Config::new`] checks them as a ResourceManager would.
 //! [`Config::entitlements`] turns capacities into amounts, and [`Config::place`] finds an application its queue.
 
+mod audit;
+pub mod catalog;
 mod cluster;
 mod config;
 mod diagnostic;

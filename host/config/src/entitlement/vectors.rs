@@ -81,6 +81,12 @@ impl Division<'_> {
             }
             self.set_amounts(child.index, parent, child.guarantee, child.maximum, self.total);
         }
+        // A maximum that comes to nothing keeps the fraction that was written.
+        for &child in &queue.children {
+            if let Some(capacity) = self.capacity(child).filter(|_| self.shares[child].maximum.is_zero()) {
+                self.shares[child].absolute_maximum = capacity.maximum_fraction.max(0.0) * above.absolute_maximum;
+            }
+        }
     }
 
     /// The factor that makes the children's amounts fit in their parent's guarantee.

@@ -45,6 +45,8 @@ impl Loader {
                 let field = |name| field(node, name).unwrap_or_default();
                 let origin = origin(child(node, "name").unwrap_or(node));
                 self.found.push(property(&field("name"), &field("value"), origin, field("final") == "true"));
+                pending.extend(node.children().filter(|inner| inner.has_tag_name("property")).rev());
+                continue;
             } else if let Some(href) = node.attribute("href").filter(|_| node.has_tag_name("include")) {
                 let origin = origin(node);
                 if self.include(path, href, &origin, depth)? {

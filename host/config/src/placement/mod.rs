@@ -101,6 +101,9 @@ impl Config {
             Some(queue) => self.check_access(submission, queue, &[]).map(|()| queue)?,
             None => self.create(name, submission, partitions)?,
         };
+        let unreserved =
+            self.queues[queue].children.first().filter(|&&child| self.queues[child].birth == Birth::Unreserved);
+        let queue = unreserved.copied().unwrap_or(queue);
         let found = &self.queues[queue];
         if !found.is_leaf {
             return Err(Rejection::NotALeaf(found.path.clone()));

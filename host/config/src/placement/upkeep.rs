@@ -26,6 +26,11 @@ impl Config {
                 return Err(format!("all of the guarantee of {} is taken", self.queues[parent].path));
             }
             let granted: f32 = self.managed_leaves(parent, &capacity.label, true).map(|_| each).sum();
+            if self.is_legacy && self.is_absolute(&self.queues[parent]) && !capacity.is_absolute {
+                // Hadoop measures the template's maximum against the parent's written one, and 0 / 0 leaves no room.
+                let is_unbounded = self.maximum_amounts(&self.queues[parent], &capacity.label).is_zero();
+                capacity.maximum_fraction = if is_unbounded { 0.0 } else { 1.0 };
+            }
             capacity.is_granted = !self.is_legacy || (each > 0.0 && held - granted + SLACK >= each);
         }
         Ok(())

@@ -113,6 +113,14 @@ impl Config {
             least.inspect(|&value| self.read_guarantee(draft, value, &mut capacity));
             most.inspect(|&value| self.read_maximum(draft, value, &mut capacity));
         }
+        if let Some(value) = draft.reservable().filter(|_| !self.is_legacy) {
+            let percent = |fraction: f32| [Term::Percent(fraction * 100.0); MAX_TYPES];
+            if capacity.weight.is_some() || least.into_iter().chain(most).any(|value| value.text().contains('[')) {
+                value.misread("Hadoop drops the weights and vectors of a reservable queue: give it percentages");
+            }
+            (capacity.vector, capacity.maximum_vector) =
+                (Some(percent(capacity.fraction)), percent(capacity.maximum_fraction));
+        }
         let is_lone_default = draft.birth == Birth::Configured && draft.listed.is_none() && least.is_none();
         if draft.parent.is_none() || draft.birth == Birth::Unreserved || is_lone_default {
             (capacity.fraction, capacity.vector) = (1.0, Some([Term::Percent(100.0); MAX_TYPES]));
@@ -165,7 +173,8 @@ impl Config {
         if !self.is_legacy && is_number && capacity.vector.is_none() {
             value.misread(format!("Hadoop drops {:?}: write plain digits, on one line with <value>", value.text()));
         }
-        if let Some(name) = brackets.undeclared.filter(|_| !self.is_legacy && !draft.is_leaf && self.emulate_hadoop) {
+        let is_divided = !self.is_legacy && draft.keys.peek("queues").is_some();
+        if let Some(name) = brackets.undeclared.filter(|_| is_divided && self.emulate_hadoop) {
             value.fault(format!("the resource {name:?} is not declared: add it to yarn.resource-types"));
         }
     }

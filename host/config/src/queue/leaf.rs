@@ -45,14 +45,6 @@ impl Config {
     }
 }
 
-impl Draft<'_> {
-    /// Reports a fault at `value`, or failing that where the queue is listed.
-    pub(super) fn blame(&self, value: Option<Value>, cause: &str) {
-        let nowhere = || crate::Diagnostic { origin: None, key: None, cause: cause.into() };
-        self.keys.report.fault(value.or(self.listed).map_or_else(nowhere, |value| value.says(cause)));
-    }
-}
-
 fn read_order_of_apps(keys: &Keys, queue: &mut Queue) {
     let Some(value) = keys.get("ordering-policy") else { return };
     match (value.trimmed(), value.text().strip_prefix(POLICY_PACKAGE)) {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Birth, Creation, Lifetimes, Ordering, Queue};
 use crate::placement::AccessList;
 use crate::reader::{Keys, Value, count, split};
-use crate::{Config, PREEMPTION, SCHEDULER};
+use crate::{Config, Diagnostic, PREEMPTION, SCHEDULER};
 
 /// Keys for the whole scheduler that stand in for a queue's own.
 #[derive(Clone, Debug)]
@@ -101,7 +101,7 @@ impl Config {
             self.read_leaf(draft, &mut queue);
         } else {
             let inherited = parent.map_or("utilization", |parent| parent.ordering.policy);
-            let is_reservable = keys.peek("reservable").is_some_and(|value| value.flag() == Some(true));
+            let is_reservable = draft.reservable().is_some();
             queue.ordering.policy =
                 if is_reservable { inherited } else { order_of_children(keys).unwrap_or(inherited) };
             queue.creation = self.read_creation(draft, &queue);
@@ -110,11 +110,26 @@ impl Config {
     }
 
     fn master_share(&self, draft: &Draft) -> f32 {
-        draft.limit("maximum-am-resource-percent", 1.0).unwrap_or(self.defaults.master_share)
+        const KEY: &str = "maximum-am-resource-percent";
+        if let Some(value) = draft.own.peek(KEY).filter(|_| !draft.is_leaf) {
+            value.warn("has no effect: it applies only to a leaf, and is not inherited");
+        }
+        draft.limit(KEY, 1.0).unwrap_or(self.defaults.master_share)
     }
 }
 
-impl Draft<'_> {
+impl<'a> Draft<'a> {
+    /// The key that makes it a parent of reservations. Those are not supported, so it has just one leaf.
+    pub(super) fn reservable(&self) -> Option<Value<'a>> {
+        self.keys.peek("reservable").filter(|value| self.birth == Birth::Configured && value.flag() == Some(true))
+    }
+
+    /// Reports a fault at `value`, or failing that where the queue is listed.
+    pub(super) fn blame(&self, value: Option<Value>, cause: &str) {
+        let nowhere = || Diagnostic { origin: None, key: None, cause: cause.into() };
+        self.keys.report.fault(value.or(self.listed).map_or_else(nowhere, |value| value.says(cause)));
+    }
+
     /// A limit that Hadoop lifts to `lifted` in the leaves of `auto-queue-creation-v2`. Only a template can lower it.
     pub(super) fn limit(&self, key: &str, lifted: f32) -> Option<f32> {
         match self.birth {

@@ -85,6 +85,12 @@ impl Config {
             } else if !capacity.amounts.is_zero() && !self.is_absolute(queue) {
                 let cause = format!("is absolute, so the capacity of {} must be too", queue.path);
                 draft.blame(keys_for(&keys, label).peek("capacity"), &cause);
+            } else if self.is_legacy
+                && self.is_absolute(queue)
+                && !capacity.is_absolute
+                && let Some(value) = keys_for(&keys, label).peek("capacity").or(options.peek("enabled"))
+            {
+                value.misread("Hadoop gives these leaves nothing: under an absolute parent, give leaf-queue-template an absolute capacity");
             }
             capacity
         };

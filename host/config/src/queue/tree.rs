@@ -34,9 +34,9 @@ impl Config {
         let list = keys.get("queues").filter(|list| list.text().split(',').any(|name| !name.is_empty()));
         let creates = keys.is_on("auto-create-child-queue.enabled") | keys.is_on("auto-queue-creation-v2.enabled");
         let is_childless = list.is_none() && !creates;
-        let reservable = keys.peek("reservable").filter(|value| value.flag() == Some(true));
-        let is_leaf = is_childless && parent.is_some() && reservable.is_none();
-        let draft = Draft { all, keys, own: keys, parent, name, is_leaf, birth: Birth::Configured, listed };
+        let mut draft = Draft { all, keys, own: keys, parent, name, is_leaf: false, birth: Birth::Configured, listed };
+        let reservable = draft.reservable();
+        draft.is_leaf = is_childless && parent.is_some() && reservable.is_none();
         let index = self.add_queue(self.read_queue(&draft));
         self.try_templates(all, index);
 
