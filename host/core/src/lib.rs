@@ -1,1 +1,28 @@
+//! The scheduler as a deterministic state machine, with no I/O, clock, async or Wasm of its own.
+//!
+//! A driver, such as the simulator, tells a [`Scheduler`] the time and what has happened. The scheduler reads its state,
+//! asks its [`Policy`]s, and changes the state by applying [`Decision`]s, which the driver then collects.
 
+mod admission;
+mod allocate;
+mod apply;
+mod decision;
+mod explain;
+mod input;
+mod invariants;
+mod policy;
+mod preempt;
+mod quiet;
+mod scheduler;
+mod state;
+mod upkeep;
+mod view;
+
+pub use decision::{Cause, Decision, Grant};
+pub use explain::Blocker;
+pub use input::{AppSpec, InvalidRequest, NodeError, NodeSpec, Rejection, RequestSpec};
+pub use policy::{
+    Assignment, BuiltIns, FAULTS_BEFORE_RETIREMENT, Fault, FaultRecord, Identity, Native, Policy, Role, SetupError,
+};
+pub use scheduler::{MAX_NODES, MAX_PARTITIONS, Scheduler};
+pub use state::slot as container_slot;

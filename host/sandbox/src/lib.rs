@@ -1,1 +1,22 @@
+//! Runs policies as WebAssembly components: compiles them, limits them, and turns whatever goes wrong into a fault.
 
+mod compiled;
+mod engine;
+mod imports;
+mod instance;
+mod limits;
+mod loaded;
+
+pub use compiled::{Compiled, LoadError};
+pub use engine::Sandbox;
+pub use limits::Limits;
+pub use loaded::{Loaded, Usage};
+
+mod bindings {
+    wasmtime::component::bindgen!({ path: "../../wit", world: "every-role", imports: { default: trappable } });
+
+    pub use exports::heddle::policy as roles;
+    pub use heddle::policy::types as wit;
+
+    heddle_sdk::wire_types!(wit);
+}

@@ -1,0 +1,46 @@
+//! The `heddle` command.
+
+mod inputs;
+mod progress;
+mod queues;
+mod report;
+mod simulate;
+mod text;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// A cluster scheduler whose policies are sandboxed WebAssembly.
+#[derive(Parser)]
+#[command(name = "heddle", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Play a workload or a trace, and show what the scheduler does with it
+    Simulate(simulate::Arguments),
+    /// Show the queue tree, with each queue's guarantee and maximum
+    Queues(queues::Arguments),
+}
+
+fn main() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Simulate(arguments) => simulate::run(arguments),
+        Command::Queues(arguments) => queues::run(arguments),
+    };
+    result.unwrap_or_else(|error| {
+        // Whoever reads our output, such as `head`, has had enough.
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            return ExitCode::SUCCESS;
+        }
+        for line in format!("{error:#}").lines() {
+            eprintln!("error: {}", text::printable(line));
+        }
+        ExitCode::from(2)
+    })
+}

@@ -1,0 +1,104 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use heddle_config::Config;
+use heddle_core::Scheduler;
+use heddle_lab::Named;
+use heddle_sdk::{Queue, Resources};
+use heddle_workload::Trace;
+use serde::Serialize;
+
+use crate::inputs::{self, ClusterFlags};
+use crate::text;
+
+#[derive(Args)]
+pub struct Arguments {
+    /// A workload, for its settings and nodes
+    workload: Option<PathBuf>,
+    #[command(flatten)]
+    cluster: ClusterFlags,
+    /// Print each queue's amounts in each partition as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    queue: &'a str,
+    partition: &'a str,
+    guarantee: Named<'a>,
+    maximum: Named<'a>,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let trace = arguments.workload.as_deref().map_or_else(|| Ok(Trace::default()), heddle_workload::read)?;
+    let origin = arguments.workload.unwrap_or_default().display().to_string();
+    // No policy is asked anything here, so none needs compiling.
+    let (scheduler, warnings) =
+        arguments.cluster.setup(Vec::new()).scheduler(&trace, &origin, &inputs::catalog()?.native())?;
+    text::warn(warnings);
+    if scheduler.node_count() > 0 {
+        text::warn(scheduler.capacity_warnings());
+    }
+
+    let queues = scheduler.round().queues;
+    let mut partitions: Vec<_> = scheduler.cluster().overview().partitions.into_iter().enumerate().collect();
+    partitions.retain(|(_, partition)| !partition.total.is_zero());
+    partitions.sort_by(|(_, one), (_, other)| one.name.cmp(&other.name));
+    if arguments.json {
+        let named = |amount| Named(&scheduler.config().resource_types, amount);
+        let rows = partitions.iter().flat_map(|(index, partition)| {
+            queues.iter().map(move |queue| {
+                let (guarantee, maximum) = (named(queue.shares[*index].guarantee), named(queue.shares[*index].maximum));
+                Row { queue: &queue.path, partition: &partition.name, guarantee, maximum }
+            })
+        });
+        text::print_json(&serde_json::json!({ "queues": rows.collect::<Vec<_>>() }))?;
+    } else if partitions.is_empty() {
+        writeln!(
+            io::stdout(),
+            "{}\n\nGive --nodes and --node-size, or a workload, to see amounts.",
+            draw(&scheduler, &queues, 0)
+        )?;
+    } else {
+        let title = |name: &str| {
+            if name.is_empty() { String::new() } else { format!("Nodes labelled {}:\n", text::printable(name)) }
+        };
+        let trees: Vec<_> = partitions
+            .iter()
+            .map(|(index, partition)| title(&partition.name) + &draw(&scheduler, &queues, *index))
+            .collect();
+        writeln!(io::stdout(), "{}", trees.join("\n\n"))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn draw(scheduler: &Scheduler, queues: &[Queue], partition: usize) -> String {
+    let config = scheduler.config();
+    let amount = |amount: Resources, fraction: f32| match scheduler.node_count() {
+        0 => text::percent(fraction.into()),
+        _ => config.resource_types.show(amount),
+    };
+    let row = |queue: &Queue| {
+        let share = &queue.shares[partition];
+        let (guarantee, maximum) =
+            (amount(share.guarantee, share.capacity), amount(share.maximum, share.maximum_capacity));
+        vec![branch(config, queue.id.index()), guarantee, maximum, queue.ordering.clone()]
+    };
+    text::table(&["queue", "guarantee", "maximum", "ordering"], 4, queues.iter().map(row))
+}
+
+/// A queue's own name, after the lines that join it to its ancestors.
+fn branch(config: &Config, queue: usize) -> String {
+    let is_last =
+        |queue: usize| config.queues[queue].parent.map(|parent| config.queues[parent].children.last() == Some(&queue));
+    let ancestors = std::iter::successors(config.queues[queue].parent, |&ancestor| config.queues[ancestor].parent);
+    let mut parts: Vec<_> = ancestors.filter_map(is_last).map(|last| if last { "   " } else { "│  " }).collect();
+    parts.reverse();
+    parts.extend(is_last(queue).map(|last| if last { "└─ " } else { "├─ " }));
+    parts.extend(config.queues[queue].path.rsplit('.').next());
+    parts.concat()
+}

@@ -1,0 +1,102 @@
+//! The last word on a proposal: whatever the search found, no user limit or maximum is passed.
+
+use heddle_sdk::{AppId, ContainerId, ContainerState, QueueId, Resources};
+
+use super::{Offer, Proposal};
+use crate::Decision;
+use crate::state::{Mode, State};
+
+impl State {
+    /// Applies the proposal unless it would pass a limit. Apps that lose their master to it are added to `bereaved`.
+    #[inline]
+    pub(super) fn commit(&mut self, offer: Offer, proposal: &Proposal, bereaved: &mut Vec<AppId>) -> bool {
+        if !self.is_within_limits(offer, proposal) || !self.clear_the_way(proposal, bereaved) {
+            return false;
+        }
+        let grant = self.grant(proposal.app, proposal.ask, offer.node, None);
+        self.apply(if proposal.reserve { Decision::Reserve(grant) } else { Decision::Allocate(grant) });
+        if !self.condemned.is_empty() {
+            self.enforce_maxima(offer, self.apps[proposal.app].queue, bereaved);
+        }
+        true
+    }
+
+    pub(super) fn start_reservation(
+        &mut self,
+        offer: Offer,
+        reservation: ContainerId,
+        proposal: &Proposal,
+        bereaved: &mut Vec<AppId>,
+    ) {
+        if self.clear_the_way(proposal, bereaved) {
+            self.apply(Decision::Allocate(self.grant(proposal.app, proposal.ask, offer.node, Some(reservation))));
+        }
+    }
+
+    #[inline]
+    fn is_within_limits(&self, offer: Offer, proposal: &Proposal) -> bool {
+        let app = &self.apps[proposal.app];
+        let size = app.asks[proposal.ask].size;
+        // Hadoop credits every queue with the killed containers, though they were another's.
+        let released_under = |top: QueueId| -> Resources {
+            let released = proposal.kill.iter().chain(&proposal.instead_of).map(|&id| &self.containers[id]);
+            let counted =
+                released.filter(|container| self.config.emulate_hadoop || self.is_within(container.queue, top));
+            counted.map(|container| self.containers.size(container)).sum()
+        };
+        let used = self.leaf(app.queue).members[app.member].books.get(offer.partition).used - released_under(app.queue);
+        let fits_under = |queue: QueueId| {
+            let books = self.books(queue, offer.partition);
+            let maximum = if offer.mode == Mode::Own {
+                books.share.maximum
+            } else {
+                self.partitions[offer.partition.index()].total
+            };
+            self.calculator().fits(books.used + size - released_under(queue), maximum)
+        };
+        !self.scale.exceeds(used, self.user_limit(app.queue, app.member, offer.partition, offer.mode))
+            && self.lineage(app.queue).all(fits_under)
+    }
+
+    /// False while a container that the proposal would kill is stopping already: its room is spoken for.
+    #[inline]
+    fn clear_the_way(&mut self, proposal: &Proposal, bereaved: &mut Vec<AppId>) -> bool {
+        if proposal.kill.iter().any(|&id| self.containers[id].state == ContainerState::Stopping) {
+            return false;
+        }
+        for &victim in &proposal.kill {
+            // Hadoop forgets to kill the leaf's own containers, and so overcommits the node.
+            if !self.config.emulate_hadoop || self.containers[victim].queue != self.apps[proposal.app].queue {
+                self.kill_condemned(victim, bereaved);
+            }
+        }
+        if let Some(reservation) = proposal.instead_of {
+            self.apply(Decision::Unreserve(reservation));
+        }
+        true
+    }
+
+    /// A parent that has gone over its maximum loses killable containers until it is back under.
+    fn enforce_maxima(&mut self, offer: Offer, leaf: QueueId, bereaved: &mut Vec<AppId>) {
+        for parent in self.lineage(leaf).skip(1).collect::<Vec<_>>() {
+            loop {
+                let books = self.books(parent, offer.partition);
+                let over = self.partition_scale(offer.partition).exceeds(books.used, books.share.maximum);
+                let here = |id: &ContainerId| {
+                    let container = &self.containers[*id];
+                    self.nodes[container.node.index()].partition == offer.partition
+                        && self.is_within(container.queue, parent)
+                };
+                let Some(victim) = self.condemned.keys().take_while(|_| over).map(|(_, id)| *id).find(here) else {
+                    break;
+                };
+                self.kill_condemned(victim, bereaved);
+            }
+        }
+    }
+
+    fn kill_condemned(&mut self, container: ContainerId, bereaved: &mut Vec<AppId>) {
+        let cause = self.condemned[&(self.containers[container].app, container)].clone();
+        self.kill(container, cause, bereaved);
+    }
+}

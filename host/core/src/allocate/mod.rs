@@ -1,0 +1,140 @@
+//! Offering a node: search the queue tree for a proposal, check it against every limit, and apply it.
+
+mod commit;
+mod fit;
+mod search;
+
+use heddle_sdk::{AppId, ContainerId, NodeId, PartitionId};
+
+use crate::state::Mode;
+use crate::{Decision, Scheduler};
+use fit::{Attempt, Leeway};
+
+#[derive(Clone, Copy)]
+struct Offer {
+    node: NodeId,
+    partition: PartitionId,
+    mode: Mode,
+}
+
+/// A container that the search would like to start or reserve.
+struct Proposal {
+    app: AppId,
+    ask: usize,
+    reserve: bool,
+    /// On neither a node nor a rack that the request prefers.
+    off_switch: bool,
+    /// A reservation elsewhere to give up for it.
+    instead_of: Option<ContainerId>,
+    /// Killable containers to make room with.
+    kill: Vec<ContainerId>,
+}
+
+impl Scheduler {
+    /// One heartbeat of a node.
+    #[inline]
+    pub fn offer(&mut self, node: NodeId) {
+        let Some(held) = self.state.nodes.get(node.index()) else { return };
+        if held.reservation.is_some()
+            || self.state.calculator().fits(self.state.config.minimum_allocation, held.free + held.killable)
+        {
+            self.serve(node);
+        }
+    }
+
+    fn serve(&mut self, node: NodeId) {
+        let offer = Offer { node, partition: self.state.nodes[node.index()].partition, mode: Mode::Own };
+        let mut bereaved = Vec::new();
+        if !self.state.holds.is_empty() {
+            self.serve_holds(offer);
+        }
+        match self.state.nodes[node.index()].reservation {
+            Some(reservation) => self.serve_reservation(offer, reservation, &mut bereaved),
+            None => self.serve_queues(offer, &mut bereaved),
+        }
+        if !bereaved.is_empty() {
+            self.restart(bereaved);
+        }
+    }
+
+    /// Held room goes to its request ahead of the line, though within the same limits.
+    fn serve_holds(&mut self, offer: Offer) {
+        let state = &mut self.state;
+        for hold in state.holds_on(offer.node).to_vec() {
+            let Some(ask) =
+                state.apps.get(hold.app).filter(|app| app.is_active()).and_then(|app| app.ask_index(hold.request))
+            else {
+                continue;
+            };
+            for _ in 0..hold.count {
+                let (wanted, node) = (&state.apps[hold.app].asks[ask], &state.nodes[offer.node.index()]);
+                if wanted.count == 0
+                    || wanted.partition != offer.partition
+                    || !state.calculator().has_room(node.free, wanted.size)
+                {
+                    break;
+                }
+                // The request's reservations are counted against its limits, so one makes way: the one here, or its last.
+                let here = node.reservation.filter(|reservation| wanted.reservations.contains(reservation));
+                let instead_of = here.or(wanted.reservations.last().copied());
+                let proposal =
+                    Proposal { app: hold.app, ask, reserve: false, off_switch: false, instead_of, kill: Vec::new() };
+                if !state.commit(offer, &proposal, &mut Vec::new()) {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// A reserved node serves only its reservation, which has passed the limits already.
+    fn serve_reservation(&mut self, offer: Offer, reservation: ContainerId, bereaved: &mut Vec<AppId>) {
+        let state = &mut self.state;
+        let (app, ask) = (state.containers[reservation].app, state.containers[reservation].ask as usize);
+        if state.apps[app].asks[ask].count == 0 {
+            return state.apply(Decision::Unreserve(reservation));
+        }
+        match state.attempt_ask(offer, app, ask, &Leeway::Reserved) {
+            Attempt::Propose(proposal) if !proposal.reserve => {
+                state.start_reservation(offer, reservation, &proposal, bereaved)
+            }
+            _ => state.renew_reservation(app, ask),
+        }
+    }
+
+    fn serve_queues(&mut self, offer: Offer, bereaved: &mut Vec<AppId>) {
+        let limits = self.state.config.allocation;
+        let (mut placed, mut off_switch) = (0, 0);
+        while let Some((offer, proposal)) = self.find_proposal(offer) {
+            let accepted = self.state.commit(offer, &proposal, bereaved);
+            placed += 1;
+            off_switch += u32::from(proposal.off_switch);
+            // A refused proposal uses up the heartbeat like any other, as in Hadoop.
+            let spent = limits.containers_per_heartbeat.map_or(!accepted, |limit| placed >= limit);
+            if proposal.reserve || spent || off_switch >= limits.off_switch_per_heartbeat {
+                break;
+            }
+        }
+    }
+
+    fn find_proposal(&mut self, offer: Offer) -> Option<(Offer, Proposal)> {
+        let state = &self.state;
+        let room = state.open_room(offer.node) + state.nodes[offer.node.index()].killable;
+        if !state.calculator().fits(state.config.minimum_allocation, room)
+            || self.quiet.is_dead_end(offer.partition, state.changes)
+        {
+            return None;
+        }
+        self.quiet.begin_search();
+        let modes =
+            &[Mode::Own, Mode::Borrow][..1 + usize::from(self.state.partitions[offer.partition.index()].shared)];
+        let changes = self.state.changes;
+        for &mode in modes {
+            let offer = Offer { mode, ..offer };
+            if let Some(proposal) = self.search(offer) {
+                return Some((offer, proposal));
+            }
+        }
+        self.quiet.search_failed(offer.partition, changes);
+        None
+    }
+}

@@ -1,0 +1,152 @@
+//! Walks the queue tree in the policies' order, carrying down how much each queue may hold.
+
+use heddle_sdk::{AppId, PartitionId, QueueId, Resources};
+
+use super::fit::{Attempt, Leeway};
+use super::{Offer, Proposal};
+use crate::Scheduler;
+use crate::state::{Mode, Rank, State};
+
+enum Outcome {
+    Found(Proposal),
+    Nothing,
+    /// The request at the head of a leaf needs more than this much headroom. Later siblings must leave it alone, or
+    /// their small requests would starve the large one.
+    Blocked(Resources),
+}
+
+impl Scheduler {
+    pub(super) fn search(&mut self, offer: Offer) -> Option<Proposal> {
+        let served = offer.mode.serves(offer.partition);
+        if !self.state.books(QueueId::ROOT, served).is_waiting {
+            return None;
+        }
+        match self.search_queue(QueueId::ROOT, &offer, self.state.partitions[served.index()].total) {
+            Outcome::Found(proposal) => Some(proposal),
+            Outcome::Nothing | Outcome::Blocked(_) => None,
+        }
+    }
+
+    #[inline]
+    fn search_queue(&mut self, queue: QueueId, offer: &Offer, limit: Resources) -> Outcome {
+        let books = self.state.books(queue, offer.partition);
+        let ceiling = match offer.mode {
+            Mode::Own if !books.has_access => return Outcome::Nothing,
+            Mode::Own => self.state.scale.smaller(books.share.maximum, limit),
+            Mode::Borrow => self.state.partitions[offer.partition.index()].total,
+        };
+        if self.state.queues[queue.index()].leaf.is_some() {
+            self.search_leaf(queue, offer, limit, ceiling)
+        } else {
+            self.search_parent(queue, offer, limit, ceiling)
+        }
+    }
+
+    fn search_parent(&mut self, parent: QueueId, offer: &Offer, limit: Resources, ceiling: Resources) -> Outcome {
+        let state = &self.state;
+        let books = state.books(parent, offer.partition);
+        let used = books.used - books.killable;
+        if !state.scale.exceeds(ceiling, used) {
+            let reserved = state.books(parent, PartitionId::DEFAULT).reserved;
+            if !state.could_unreserve_below(ceiling, used, Resources::new(reserved.memory(), reserved.vcores())) {
+                return Outcome::Nothing;
+            }
+        }
+        let spare = state.spare_under(parent, offer.partition, limit);
+        self.rank_children(parent, offer.partition, offer.mode);
+
+        let mut withheld = None;
+        for place in 0.. {
+            let line = &self.state.books(parent, offer.partition).children[offer.mode as usize];
+            let Some(child) = line.in_line(place).map(|rank| QueueId(rank.id)) else { break };
+            let limit =
+                self.state.child_limit(child, offer.partition, withheld.map_or(spare, |withheld| spare - withheld));
+            match self.search_queue(child, offer, limit) {
+                Outcome::Nothing => {}
+                Outcome::Blocked(headroom) => {
+                    *withheld.get_or_insert_default() += self.state.scale.larger(headroom, Resources::ZERO)
+                }
+                found => return found,
+            }
+        }
+        withheld.map_or(Outcome::Nothing, Outcome::Blocked)
+    }
+
+    fn search_leaf(&mut self, leaf: QueueId, offer: &Offer, limit: Resources, ceiling: Resources) -> Outcome {
+        self.rank_apps(leaf);
+        let state = &mut self.state;
+        let used = state.books(leaf, offer.partition).used;
+        let barrier = if state.scale.exceeds(ceiling, used) { None } else { state.barrier(leaf, offer, ceiling, used) };
+        let passes = |rank: &Rank| barrier.as_ref().is_none_or(|barrier| rank < barrier);
+        if state.leaf(leaf).ranking.len() == 0 || (barrier.is_some() && !state.leaf(leaf).ranking.ranks().any(passes)) {
+            return Outcome::Nothing;
+        }
+        state.set_reach(leaf, limit);
+        state.remember_user_limit(leaf, offer.partition, offer.mode);
+
+        let headroom = ceiling - used;
+        for place in 0.. {
+            let Some(app) =
+                state.leaf(leaf).ranking.in_line(place).filter(|rank| passes(rank)).map(|rank| AppId(rank.id))
+            else {
+                break;
+            };
+            if !state.is_listed_for(app, offer.partition) {
+                continue;
+            }
+            let Some(over_user_limit) = state.over_user_limit(app, offer) else { continue };
+            match state.attempt_app(*offer, app, &Leeway::Limited { headroom, over_user_limit }) {
+                Attempt::Propose(proposal) => return Outcome::Found(proposal),
+                Attempt::OutOfHeadroom => return Outcome::Blocked(headroom),
+                Attempt::NotOnThisNode => self.quiet.node_mattered(),
+                Attempt::NextApp | Attempt::NextAsk => {}
+            }
+        }
+        Outcome::Nothing
+    }
+}
+
+impl State {
+    /// A queue at its ceiling may go on looking if giving up `reserved` would bring it below.
+    fn could_unreserve_below(&self, ceiling: Resources, used: Resources, reserved: Resources) -> bool {
+        self.config.allocation.continue_looking
+            && self.scale.is_positive(reserved)
+            && self.scale.exceeds(ceiling, used - reserved)
+    }
+
+    /// In a leaf at its ceiling, the first app without enough reservations to trade ends the search.
+    fn barrier(&self, leaf: QueueId, offer: &Offer, ceiling: Resources, used: Resources) -> Option<Rank> {
+        if self.books(leaf, PartitionId::DEFAULT).reserved.is_zero() {
+            return Some(Rank::FIRST);
+        }
+        let stops = |rank: &&Rank| {
+            let reserved = self.apps[AppId(rank.id)].holdings.get(PartitionId::DEFAULT).reserved;
+            self.is_listed_for(AppId(rank.id), offer.partition) && !self.could_unreserve_below(ceiling, used, reserved)
+        };
+        self.leaf(leaf).ranking.ranks().filter(stops).min().copied()
+    }
+
+    /// Under `fifo-with-partitions`, an enforced partition's nodes see only the apps that were submitted to it.
+    #[inline]
+    fn is_listed_for(&self, app: AppId, partition: PartitionId) -> bool {
+        let app = &self.apps[app];
+        let enforced = &self.config.queues[app.queue.index()].enforced_partitions;
+        let list = |label: &str| enforced.iter().position(|name| name == label);
+        enforced.is_empty()
+            || list(app.label.as_deref().unwrap_or("")) == list(&self.partitions[partition.index()].name)
+    }
+
+    /// How much the app must unreserve for its user to be within the limit, or `None` if that would not be enough.
+    #[inline]
+    fn over_user_limit(&self, id: AppId, offer: &Offer) -> Option<Resources> {
+        let app = &self.apps[id];
+        let books = &self.leaf(app.queue).members[app.member].books;
+        let (used, limit) =
+            (books.get(offer.partition).used, self.user_limit(app.queue, app.member, offer.partition, offer.mode));
+        if !self.scale.exceeds(used, limit) {
+            return Some(Resources::ZERO);
+        }
+        let unreserved = books.get(PartitionId::DEFAULT).used - app.holdings.get(PartitionId::DEFAULT).reserved;
+        (self.config.allocation.continue_looking && !self.scale.exceeds(unreserved, limit)).then(|| used - limit)
+    }
+}

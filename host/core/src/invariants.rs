@@ -1,0 +1,115 @@
+//! Recounts everything from the containers and asks, for tests and for checking policies.
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+
+use heddle_sdk::{ContainerState, PartitionId, QueueId, Resources};
+
+use crate::Scheduler;
+use crate::state::{Holdings, State};
+
+impl Scheduler {
+    /// Whether the books balance, no node is overcommitted and no maximum is passed. It reads the whole state.
+    pub fn check_invariants(&self) -> Result<(), String> {
+        self.state.check_nodes()?;
+        self.state.partition_ids().try_for_each(|partition| self.state.check_partition(partition))
+    }
+}
+
+fn same<T: PartialEq + Debug>(what: impl FnOnce() -> String, booked: T, counted: T) -> Result<(), String> {
+    if booked == counted {
+        Ok(())
+    } else {
+        Err(format!("{} is booked as {booked:?} but adds up to {counted:?}", what()))
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Count {
+    holdings: Holdings,
+    killable: Resources,
+    borrowed: Resources,
+}
+
+impl State {
+    /// Hadoop's lazy preemption overcommits nodes and passes maxima.
+    fn keeps_limits(&self) -> bool {
+        !(self.config.emulate_hadoop && self.config.preemption.lazy)
+    }
+
+    fn check_nodes(&self) -> Result<(), String> {
+        for (index, node) in self.nodes.iter().enumerate() {
+            let sum = |counts: &dyn Fn(&crate::state::Container) -> bool| -> Resources {
+                node.containers
+                    .iter()
+                    .map(|&id| &self.containers[id])
+                    .filter(|it| counts(it))
+                    .map(|it| self.containers.size(it))
+                    .sum()
+            };
+            same(|| format!("the free room of node {index}"), node.free, node.total - sum(&|_| true))?;
+            same(
+                || format!("the killable room of node {index}"),
+                node.killable,
+                sum(&|container| container.condemned),
+            )?;
+            let running = sum(&|container| container.state != ContainerState::Stopping || !container.condemned);
+            if self.keeps_limits() && !self.calculator().fits(running, node.total) {
+                return Err(format!("node {index} holds {running:?} of {:?}", node.total));
+            }
+        }
+        let placed =
+            self.nodes.iter().map(|node| node.containers.len() + usize::from(node.reservation.is_some())).sum();
+        same(|| "the number of containers".into(), self.containers.iter().count(), placed)
+    }
+
+    fn check_partition(&self, partition: PartitionId) -> Result<(), String> {
+        let mut queues = vec![Count::default(); self.queues.len()];
+        let mut users: BTreeMap<(QueueId, usize), Resources> = BTreeMap::new();
+        for (id, app) in self.apps.iter() {
+            let mut count = Count::default();
+            let asks = app.asks.iter().filter(|ask| ask.partition == partition);
+            count.holdings.pending = asks.map(|ask| ask.size.times(ask.count.into())).sum();
+            for container in app.containers.iter().map(|&id| &self.containers[id]) {
+                let size = if self.nodes[container.node.index()].partition == partition {
+                    self.containers.size(container)
+                } else {
+                    continue;
+                };
+                let reserved = container.state == ContainerState::Reserved;
+                *if reserved { &mut count.holdings.reserved } else { &mut count.holdings.used } += size;
+                count.killable += size.times(container.condemned.into());
+                count.borrowed += size.times((app.asks[container.ask as usize].partition != partition).into());
+            }
+            same(|| format!("app {}", id.0), app.holdings.get(partition), count.holdings)?;
+            *users.entry((app.queue, app.member)).or_default() += count.holdings.used + count.holdings.reserved;
+            for sum in self.lineage(app.queue).map(QueueId::index) {
+                let sum = &mut queues[sum];
+                sum.holdings.used += count.holdings.used + count.holdings.reserved;
+                sum.holdings.reserved += count.holdings.reserved;
+                sum.holdings.pending += count.holdings.pending;
+                sum.killable += count.killable;
+                sum.borrowed += count.borrowed;
+            }
+        }
+        for ((leaf, member), used) in users {
+            same(
+                || format!("a user of queue {}", leaf.0),
+                self.leaf(leaf).members[member].books.get(partition).used,
+                used,
+            )?;
+        }
+        for ((queue, config), count) in self.queues.iter().zip(&self.config.queues).zip(queues) {
+            let books = &queue.books[partition.index()];
+            let booked = Holdings { used: books.used, reserved: books.reserved, pending: books.pending };
+            same(|| config.path.clone(), (booked, books.killable), (count.holdings, count.killable))?;
+            if self.keeps_limits() && !self.calculator().fits(books.used - count.borrowed, books.share.maximum) {
+                return Err(format!(
+                    "{} holds {:?}, over its maximum of {:?}",
+                    config.path, books.used, books.share.maximum
+                ));
+            }
+        }
+        Ok(())
+    }
+}

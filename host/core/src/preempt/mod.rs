@@ -1,0 +1,106 @@
+//! A preemption round: ask each scope's policy for a plan, check it, and then warn, wait and kill.
+
+mod check;
+mod guarded;
+mod scopes;
+mod timers;
+
+use heddle_sdk::{Millis, QueueId, Round};
+
+use crate::Scheduler;
+use crate::policy::{PolicyId, Role};
+use crate::state::Mode;
+use check::Verdict;
+use guarded::Guarded;
+
+#[derive(Default)]
+pub(crate) struct Rounds {
+    /// The state's count of changes after a round that could only repeat itself.
+    settled_at: Option<u64>,
+}
+
+impl Scheduler {
+    /// How long between rounds, if preemption is on.
+    pub fn round_interval(&self) -> Option<Millis> {
+        self.policies.built_in_preemption.map(|_| self.state.config.preemption.interval_ms)
+    }
+
+    /// False when the last round did nothing, did not depend on the time, and nothing has changed since.
+    pub fn round_could_act(&self) -> bool {
+        self.policies.built_in_preemption.is_some() && self.rounds.settled_at != Some(self.state.changes)
+    }
+
+    /// The input of the outermost preemption policy, if a round were run now.
+    pub fn round(&self) -> Round {
+        let cap = self.state.scale.total.scaled(self.state.config.preemption.cluster_share_per_round.into());
+        Round { queues: self.state.queue_tree(QueueId::ROOT), cap, owed: Vec::new() }
+    }
+
+    pub fn run_round(&mut self) {
+        let Some(built_in) = self.policies.built_in_preemption else { return };
+        let keys_expire = self.prepare_round();
+        let (before, size) = (self.state.changes, self.state.size());
+        let (cluster, mut faults) = (Guarded::new(&self.state, &self.policies), Vec::new());
+        let whole = self.round();
+
+        let mut verdict = Verdict::default();
+        for (scope, id) in self.preemption_scopes(built_in) {
+            let inner;
+            let round = if scope == QueueId::ROOT {
+                &whole
+            } else {
+                inner = verdict.round_for(scope, whole.cap, &self.state);
+                &inner
+            };
+            let policy = self.policies.get(id);
+            match policy
+                .plan(round, &cluster, size)
+                .and_then(|plan| check::check(plan, round, policy.identity(), &cluster))
+            {
+                Ok(answer) => verdict.refine(answer, round, &self.state),
+                Err(fault) => faults.push((id, Role::Preemption, fault)),
+            }
+        }
+        let (read_time, protection_faults) = cluster.finish();
+        // Without every protection's verdict, no kill is known to be allowed.
+        let skipped =
+            !protection_faults.is_empty() || faults.iter().any(|(id, ..)| *id == self.preemption_scopes(built_in)[0].1);
+        let faulted = !faults.is_empty() || skipped;
+        for (id, role, fault) in faults.into_iter().chain(protection_faults) {
+            self.policies.record_fault(id, role, fault, self.state.now);
+        }
+        self.carry_out(if skipped { Verdict::default() } else { verdict });
+
+        let could_differ = read_time || keys_expire || faulted || !self.state.marks.is_empty();
+        self.rounds.settled_at = (!could_differ).then_some(before);
+    }
+
+    /// Outermost first. The built-in policy takes the whole tree if no other does.
+    fn preemption_scopes(&self, built_in: PolicyId) -> Vec<(QueueId, PolicyId)> {
+        let mut scopes: Vec<_> =
+            self.policies.scopes(Role::Preemption).filter(|(_, id)| !self.policies.is_retired(*id)).collect();
+        if scopes.first().is_none_or(|(scope, _)| *scope != QueueId::ROOT) && !self.policies.is_retired(built_in) {
+            scopes.insert(0, (QueueId::ROOT, built_in));
+        }
+        scopes
+    }
+
+    /// Brings orders and user limits up to date, so that policies only read. Returns whether any app's key will expire.
+    fn prepare_round(&mut self) -> bool {
+        let mut keys_expire = false;
+        for leaf in (0..self.state.queues.len() as u32).map(QueueId) {
+            if self.state.queues[leaf.index()].leaf.as_ref().is_none_or(|leaf| leaf.ranking.len() == 0) {
+                continue;
+            }
+            self.rank_apps(leaf);
+            keys_expire |= self.state.leaf(leaf).ranking.next_expiry.is_some();
+            for partition in self.state.partition_ids() {
+                self.state.remember_user_limit(leaf, partition, Mode::Own);
+                if self.state.config.queues[leaf.index()].preempt_within {
+                    self.state.remember_contended_limit(leaf, partition);
+                }
+            }
+        }
+        keys_expire && self.wants_offers()
+    }
+}

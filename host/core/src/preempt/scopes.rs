@@ -1,0 +1,64 @@
+//! An outer plan decides how much a subtree gives up. The subtree's own policy may decide who.
+
+use std::collections::BTreeMap;
+
+use heddle_sdk::{Container, Debt, NodeId, PartitionId, QueueId, Resources, Round};
+use rustc_hash::FxHashSet;
+
+use super::check::Verdict;
+use crate::state::State;
+
+impl Verdict {
+    /// The input of the policy for `scope`, given the plans outside it.
+    pub fn round_for(&self, scope: QueueId, cap: Resources, state: &State) -> Round {
+        let held: FxHashSet<_> = self.holds.iter().map(|hold| hold.node).collect();
+        let (mut owed, mut elsewhere) = (BTreeMap::<(PartitionId, Option<NodeId>), Resources>::new(), Resources::ZERO);
+        for container in self.victims.iter().map(|victim| &victim.container) {
+            if state.is_within(container.queue, scope) {
+                *owed
+                    .entry((container.partition, Some(container.node).filter(|node| held.contains(node))))
+                    .or_default() += container.size;
+            } else {
+                elsewhere += container.size;
+            }
+        }
+        let owed = owed.into_iter().map(|((partition, node), amount)| Debt { partition, node, amount }).collect();
+        Round { queues: state.queue_tree(scope), cap: (cap - elsewhere).at_least_zero(), owed }
+    }
+
+    /// Puts `inner`'s victims in place of those chosen so far in its scope, and keeps enough of those to cover any
+    /// shortfall. Debts are paid first; the inner plan's other victims get what is left of the cap.
+    pub fn refine(&mut self, inner: Verdict, round: &Round, state: &State) {
+        let (scale, scope, mut debts) = (state.scale, round.queues[0].id, round.owed.clone());
+        let mut pays = |container: &Container| {
+            let owing = |debt: &&mut Debt| {
+                let here = debt.partition == container.partition && debt.node.is_none_or(|node| node == container.node);
+                here && scale.calculator.any_positive(debt.amount.each_min(container.size))
+            };
+            // A debt on the container's own node sorts after the partition's, and is the harder one to pay.
+            debts.iter_mut().rev().find(owing).map(|debt| debt.amount -= container.size).is_some()
+        };
+        let (outer, elsewhere) = std::mem::take(&mut self.victims)
+            .into_iter()
+            .partition(|victim| state.is_within(victim.container.queue, scope));
+        let (outer, mut named): (Vec<_>, FxHashSet<_>) = (outer, FxHashSet::default());
+        let (mut paying, others): (Vec<_>, Vec<_>) =
+            inner.victims.into_iter().partition(|victim| pays(&victim.container));
+        let paid_with: FxHashSet<_> = paying.iter().map(|victim| victim.container.id).collect();
+        paying.extend(
+            outer.into_iter().filter(|victim| !paid_with.contains(&victim.container.id) && pays(&victim.container)),
+        );
+
+        self.victims = elsewhere;
+        let mut cap = round.cap;
+        for victim in paying.into_iter().chain(others) {
+            if !scale.exceeds(victim.container.size, cap) && named.insert(victim.container.id) {
+                cap -= victim.container.size;
+                self.victims.push(victim);
+            }
+        }
+        self.drops.extend(inner.drops);
+        self.moves.extend(inner.moves);
+        self.holds.extend(inner.holds);
+    }
+}

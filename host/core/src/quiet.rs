@@ -1,0 +1,99 @@
+//! Knowing when offers would decide nothing, so that they can be left out.
+//!
+//! If a whole round of heartbeats changes nothing, the next would repeat it exactly, except that time passes and
+//! reservations are renewed. This module says for how long neither matters.
+
+use std::collections::BTreeSet;
+
+use heddle_sdk::{AppId, Millis, PartitionId};
+
+use crate::Scheduler;
+
+#[derive(Default)]
+pub(crate) struct Quiet {
+    /// The state's count of changes when these heartbeats began.
+    began_at: u64,
+    /// The first expiry among the keys that these heartbeats read.
+    key_expiry: Option<Millis>,
+    /// The last search, if it failed for reasons that hold for every node of its partition.
+    dead_end: Option<(PartitionId, u64)>,
+    node_mattered: bool,
+}
+
+impl Quiet {
+    #[inline]
+    pub fn is_dead_end(&self, partition: PartitionId, changes: u64) -> bool {
+        self.dead_end == Some((partition, changes))
+    }
+
+    #[inline]
+    pub fn begin_search(&mut self) {
+        (self.dead_end, self.node_mattered) = (None, false);
+    }
+
+    #[inline]
+    pub fn node_mattered(&mut self) {
+        self.node_mattered = true;
+    }
+
+    /// `changes` is the count from before the search, so a search that changed anything is not remembered.
+    #[inline]
+    pub fn search_failed(&mut self, partition: PartitionId, changes: u64) {
+        self.dead_end = (!self.node_mattered).then_some((partition, changes));
+    }
+
+    pub fn key_expires(&mut self, time: Millis) {
+        self.key_expiry = Some(self.key_expiry.map_or(time, |earliest| earliest.min(time)));
+    }
+}
+
+impl Scheduler {
+    /// Call before offering every node once.
+    pub fn begin_heartbeats(&mut self) {
+        self.quiet = Quiet { began_at: self.state.changes, ..Quiet::default() };
+    }
+
+    /// How many more times every node could be offered with nothing changing, if nothing else happens.
+    pub fn idle_heartbeats(&self) -> u64 {
+        if self.state.changes != self.quiet.began_at {
+            return 0;
+        }
+        let until_starved = |(app, ask): (AppId, usize)| {
+            let (leaf, ask) = (self.state.apps[app].queue, &self.state.apps[app].asks[ask]);
+            let starved_after =
+                |heartbeats: u64| self.state.may_take_more_after(leaf, ask, heartbeats * ask.reservations.len() as u64);
+            let (mut idle, mut starved) = (0, 1 << 40);
+            if starved_after(idle) || !starved_after(starved) {
+                return u64::MAX;
+            }
+            while idle + 1 < starved {
+                let middle = idle.midpoint(starved);
+                if starved_after(middle) { starved = middle } else { idle = middle }
+            }
+            idle
+        };
+        self.reserving_asks().into_iter().map(until_starved).min().unwrap_or(u64::MAX)
+    }
+
+    /// Counts `heartbeats`, at most [`idle_heartbeats`](Self::idle_heartbeats), as if they had happened.
+    pub fn skip_heartbeats(&mut self, heartbeats: u64) {
+        for (app, ask) in self.reserving_asks() {
+            let ask = &mut self.state.apps[app].asks[ask];
+            ask.renewals = ask.renewals.saturating_add(heartbeats.saturating_mul(ask.reservations.len() as u64));
+        }
+    }
+
+    /// The next time at which the passing of time alone could change a decision, preemption rounds aside.
+    pub fn next_due(&self) -> Option<Millis> {
+        [self.quiet.key_expiry, self.next_upkeep()].into_iter().flatten().min()
+    }
+
+    fn reserving_asks(&self) -> BTreeSet<(AppId, usize)> {
+        let reservations =
+            self.state.reserved_nodes.iter().filter_map(|node| self.state.nodes[node.index()].reservation);
+        reservations
+            .map(|id| &self.state.containers[id])
+            .map(|reservation| (reservation.app, reservation.ask as usize))
+            .collect()
+    }
+}

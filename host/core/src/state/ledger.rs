@@ -1,0 +1,195 @@
+//! Keeps the books of apps, users and queues in step, and notes whose keys a change puts out of date.
+
+use heddle_sdk::{AppId, ContainerId, ContainerState, Needs, PartitionId, QueueId, Resources, Subject};
+
+use super::{Mode, Stage, State};
+
+impl State {
+    /// Adds `amount`, which is negative for a release, to what the app's user and queues hold.
+    #[inline]
+    pub fn charge(&mut self, id: AppId, partition: PartitionId, amount: Resources) {
+        let (scale, app) = (self.partition_scale(partition), &self.apps[id]);
+        let (leaf, member, shared) = (app.queue, app.member, self.partitions[partition.index()].shared);
+        self.leaf_mut(leaf).members.charge(member, partition, amount, &scale);
+        self.outdate_app(id, |needs| needs.usage);
+
+        let mut below = None;
+        self.up_the_tree(leaf, |queue| {
+            let books = &mut queue.books[partition.index()];
+            books.used += amount;
+            if let Some(seat) = below.replace(queue.seat) {
+                for ranking in
+                    books.children[..1 + usize::from(shared)].iter_mut().filter(|ranking| ranking.needs.usage)
+                {
+                    ranking.outdate(seat);
+                }
+            }
+        });
+        if self.history.is_kept() {
+            self.record_history(id, amount);
+        }
+        self.changes += 1;
+    }
+
+    fn record_history(&mut self, id: AppId, amount: Resources) {
+        let change = self.dominant_share(amount) - self.dominant_share(Resources::ZERO - amount);
+        let app = &self.apps[id];
+        let queues =
+            std::iter::successors(Some(app.queue), |queue| self.queues[queue.index()].parent).map(Subject::Queue);
+        for subject in queues.chain([Subject::User(app.user), Subject::App(id)]) {
+            self.history.record(subject, self.now, change);
+        }
+    }
+
+    #[inline]
+    pub fn outdate_app(&mut self, id: AppId, matters: impl Fn(&Needs) -> bool) {
+        let app = &self.apps[id];
+        let (Stage::Active(seat), member) = (app.stage, app.member) else { return };
+        let leaf = self.leaf_mut(app.queue);
+        if matters(&leaf.ranking.needs) {
+            leaf.ranking.outdate(seat);
+            if leaf.ranking.needs.by_user && leaf.members[member].key.take().is_some() {
+                leaf.members[member].seats.iter().for_each(|&seat| leaf.ranking.outdate(seat));
+            }
+        }
+    }
+
+    pub fn charge_reserved(&mut self, id: AppId, partition: PartitionId, amount: Resources) {
+        self.apps[id].holdings.get_mut(partition).reserved += amount;
+        self.up_the_tree(self.apps[id].queue, |queue| queue.books[partition.index()].reserved += amount);
+    }
+
+    /// Sets how many containers an ask has outstanding.
+    #[inline]
+    pub fn set_outstanding(&mut self, id: AppId, index: usize, count: u32) {
+        let app = &mut self.apps[id];
+        let before = std::mem::replace(&mut app.asks[index].count, count);
+        let (size, partition, leaf) = (app.asks[index].size, app.asks[index].partition, app.queue);
+        let change = if before == count.wrapping_add(1) {
+            Resources::ZERO - size
+        } else {
+            size.times(count.into()) - size.times(before.into())
+        };
+        app.holdings.get_mut(partition).pending += change;
+        if (before == 0) != (count == 0) {
+            self.open_or_close(id, index, count > 0);
+        }
+
+        let mut next = Some(leaf);
+        while let Some(queue) = next {
+            let held = &mut self.queues[queue.index()];
+            let books = &mut held.books[partition.index()];
+            books.pending += change;
+            let (is_waiting, seat) = (books.pending.memory() > 0, held.seat);
+            let flipped = std::mem::replace(&mut books.is_waiting, is_waiting) != is_waiting;
+            next = held.parent;
+            if let Some(parent) = next {
+                self.tell_parent(parent, seat, partition, flipped.then_some(is_waiting));
+            }
+        }
+        self.changes += 1;
+    }
+
+    #[inline]
+    fn tell_parent(&mut self, parent: QueueId, seat: u32, partition: PartitionId, now_waiting: Option<bool>) {
+        let books = &mut self.queues[parent.index()].books;
+        let tell = |ranking: &mut super::Ranking| {
+            if let Some(waiting) = now_waiting {
+                ranking.set_waiting(seat, waiting);
+            }
+            if ranking.needs.demand {
+                ranking.outdate(seat);
+            }
+        };
+        tell(&mut books[partition.index()].children[Mode::Own as usize]);
+        if partition == PartitionId::DEFAULT {
+            let shared = books.iter_mut().zip(&self.partitions).skip(1).filter(|(_, partition)| partition.shared);
+            shared.for_each(|(books, _)| tell(&mut books.children[Mode::Borrow as usize]));
+        }
+    }
+
+    fn open_or_close(&mut self, id: AppId, index: usize, open: bool) {
+        let app = &mut self.apps[id];
+        let turn = |index: usize| (app.asks[index].priority, app.asks[index].id);
+        let place = app.open_asks.partition_point(|&other| turn(other) < turn(index));
+        if open {
+            app.open_asks.insert(place, index);
+            app.asks[index].since = self.now;
+        } else {
+            app.open_asks.remove(place);
+        }
+        let (stage, waiting, leaf, member) = (app.stage, !app.open_asks.is_empty(), app.queue, app.member);
+        if let Stage::Active(seat) = stage {
+            self.leaf_mut(leaf).ranking.set_waiting(seat, waiting);
+        }
+        // As in Hadoop, a request made while its user has no active app never makes that user count as asking.
+        if open && !self.leaf(leaf).members[member].seats.is_empty() {
+            self.set_asking(id, true);
+        } else if !waiting && stage != Stage::Withdrawn {
+            self.set_asking(id, false);
+        }
+    }
+
+    pub fn set_asking(&mut self, id: AppId, asking: bool) {
+        let app = &mut self.apps[id];
+        if std::mem::replace(&mut app.counts_as_asking, asking) != asking {
+            let (leaf, member) = (app.queue, app.member);
+            self.leaf_mut(leaf).members.set_asking(member, asking);
+        }
+    }
+
+    /// Takes a running container off the books of its app, user and queues. It keeps its room on the node.
+    #[inline]
+    pub fn stop(&mut self, id: ContainerId) {
+        let container = self.containers[id];
+        let (size, partition) = (self.containers.size(&container), self.nodes[container.node.index()].partition);
+        self.containers[id].state = ContainerState::Stopping;
+        self.leave_app(id);
+        self.apps[container.app].holdings.get_mut(partition).used -= size;
+        self.charge(container.app, partition, Resources::ZERO - size);
+        if container.condemned {
+            self.condemned.remove(&(container.app, id));
+            self.up_the_tree(container.queue, |queue| queue.books[partition.index()].killable -= size);
+        }
+    }
+
+    /// Frees the room of a container that has stopped, and forgets it.
+    #[inline]
+    pub fn vacate(&mut self, id: ContainerId) {
+        let container = self.containers[id];
+        let (size, node) = (self.containers.size(&container), &mut self.nodes[container.node.index()]);
+        node.free += size;
+        if container.condemned {
+            node.killable -= size;
+        }
+        node.containers.swap_remove(container.node_slot as usize);
+        if let Some(&moved) = node.containers.get(container.node_slot as usize) {
+            self.containers[moved].node_slot = container.node_slot;
+        }
+        self.containers.remove(id);
+        self.changes += 1;
+    }
+
+    #[inline]
+    pub fn leave_app(&mut self, id: ContainerId) {
+        let container = self.containers[id];
+        let containers = &mut self.apps[container.app].containers;
+        containers.swap_remove(container.app_slot as usize);
+        if let Some(&moved) = containers.get(container.app_slot as usize) {
+            self.containers[moved].app_slot = container.app_slot;
+        }
+        if !self.marks.is_empty() {
+            self.marks.remove(&id);
+        }
+    }
+
+    #[inline]
+    pub fn note_run_time(&mut self, id: ContainerId) {
+        let container = &self.containers[id];
+        let (ran, finished) =
+            (self.now - container.started, &mut self.apps[container.app].asks[container.ask as usize].finished);
+        finished.count = finished.count.saturating_add(1);
+        finished.total = finished.total.saturating_add(ran);
+        finished.longest = finished.longest.max(ran);
+    }
+}

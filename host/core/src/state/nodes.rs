@@ -1,0 +1,100 @@
+use heddle_sdk::{ContainerId, Hold, NodeId, PartitionId, Resources, Scale};
+
+use super::State;
+use crate::{MAX_NODES, MAX_PARTITIONS, NodeError, NodeSpec};
+
+#[derive(Default)]
+pub struct Partition {
+    pub name: String,
+    pub total: Resources,
+    pub shared: bool,
+}
+
+pub struct Node {
+    /// Stopping containers still take room. Lazy preemption starts their successor at once, so this can be negative.
+    pub free: Resources,
+    pub killable: Resources,
+    pub reservation: Option<ContainerId>,
+    pub partition: PartitionId,
+    pub rack: usize,
+    pub total: Resources,
+    /// In no order.
+    pub containers: Vec<ContainerId>,
+}
+
+impl State {
+    pub fn add_node(&mut self, spec: NodeSpec) -> Result<(), NodeError> {
+        let (types, minimum) = (&self.config.resource_types, self.config.minimum_allocation);
+        if self.nodes.len() == MAX_NODES {
+            return Err(NodeError::TooMany);
+        }
+        if spec.size.memory() < minimum.memory() || spec.size.vcores() < minimum.vcores() {
+            return Err(NodeError::TooSmall { size: types.show(spec.size), minimum: types.show(minimum) });
+        }
+        let partition = match spec.label {
+            None | Some("") => PartitionId::DEFAULT,
+            Some(label) => self.labelled_partition(label, !spec.exclusive)?,
+        };
+        let rack = self.racks.get_index_of(spec.rack).unwrap_or_else(|| self.racks.insert_full(spec.rack.into()).0);
+        self.partitions[partition.index()].total += spec.size;
+        self.scale.total += spec.size;
+        self.largest_node = self.largest_node.each_max(spec.size);
+        let (free, total, killable) = (spec.size, spec.size, Resources::ZERO);
+        self.nodes.push(Node { free, killable, reservation: None, partition, rack, total, containers: Vec::new() });
+        Ok(())
+    }
+
+    fn labelled_partition(&mut self, label: &str, shared: bool) -> Result<PartitionId, NodeError> {
+        match self.find_partition(label) {
+            _ if !self.config.labels.enabled => Err(NodeError::LabelsDisabled(label.into())),
+            Some(known) if self.partitions[known.index()].shared == shared => Ok(known),
+            Some(_) => Err(NodeError::MixedExclusivity(label.into())),
+            None if self.partitions.len() == MAX_PARTITIONS => Err(NodeError::TooManyLabels),
+            None => {
+                self.partitions.push(Partition { name: label.into(), total: Resources::ZERO, shared });
+                Ok(PartitionId(self.partitions.len() as u32 - 1))
+            }
+        }
+    }
+
+    pub fn find_partition(&self, label: &str) -> Option<PartitionId> {
+        self.partition_ids().find(|id| self.partitions[id.index()].name == label)
+    }
+
+    pub fn partition_ids(&self) -> impl Iterator<Item = PartitionId> + use<> {
+        (0..self.partitions.len() as u32).map(PartitionId)
+    }
+
+    #[inline]
+    pub fn partition_scale(&self, partition: PartitionId) -> Scale {
+        self.calculator().against(self.partitions[partition.index()].total)
+    }
+
+    pub fn holds_on(&self, node: NodeId) -> &[Hold] {
+        let from = self.holds.partition_point(|hold| hold.node < node);
+        &self.holds[from..self.holds.partition_point(|hold| hold.node <= node)]
+    }
+
+    /// What is free on a node and held for nobody.
+    #[inline]
+    pub fn open_room(&self, node: NodeId) -> Resources {
+        let free = self.nodes[node.index()].free;
+        if self.holds.is_empty() {
+            return free;
+        }
+        let held = |hold: &Hold| {
+            let app = self.apps.get(hold.app)?;
+            let ask = &app.asks[app.ask_index(hold.request)?];
+            Some(ask.size.times(hold.count.min(ask.count).into()))
+        };
+        self.holds_on(node)
+            .iter()
+            .filter_map(held)
+            .fold(free, |room, held| (room - held).each_max(free.each_min(Resources::ZERO)))
+    }
+}
+
+/// Names and totals, as the config wants them.
+pub fn named_totals(partitions: &[Partition]) -> Vec<(&str, Resources)> {
+    partitions.iter().map(|partition| (partition.name.as_str(), partition.total)).collect()
+}

@@ -1,0 +1,204 @@
+//! Siblings kept in their policy's order, so that it is asked only about those that changed.
+
+use heddle_sdk::{KEY_PARTS, Key, Millis, Needs};
+
+use crate::policy::PolicyId;
+
+/// A key's parts as integers in the same order, which makes the order total and quick.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SortKey([i64; KEY_PARTS]);
+
+impl SortKey {
+    /// `None` if a part is NaN.
+    #[inline]
+    pub fn new(key: &Key) -> Option<Self> {
+        let ordered = |part: f64| {
+            // Adding zero makes -0.0 equal to 0.0.
+            let bits = (part + 0.0).to_bits() as i64;
+            bits ^ ((bits >> 63) & i64::MAX)
+        };
+        (!key.parts.iter().fold(false, |any, part| any | part.is_nan())).then(|| Self(key.parts.map(ordered)))
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    pub user: Option<SortKey>,
+    pub own: SortKey,
+    /// Of the queue or the app. It breaks ties.
+    pub id: u32,
+}
+
+impl Rank {
+    /// Nothing ranks before this.
+    pub const FIRST: Self = Self { user: None, own: SortKey([i64::MIN; KEY_PARTS]), id: 0 };
+}
+
+#[derive(Clone, Default)]
+struct Seat {
+    rank: Rank,
+    expires: Option<Millis>,
+    taken: bool,
+    waiting: bool,
+    in_line: bool,
+    outdated: bool,
+    noted: bool,
+}
+
+#[derive(Clone, Default)]
+pub struct Ranking {
+    seats: Vec<Seat>,
+    vacant: Vec<u32>,
+    /// The seats that wait for something, in order.
+    line: Vec<u32>,
+    /// The seats to look at before the line is next read.
+    noted: Vec<u32>,
+    /// No key expires before this.
+    pub next_expiry: Option<Millis>,
+    /// Whose keys these are, and what they depend on.
+    pub keyed_by: Option<PolicyId>,
+    pub needs: Needs,
+    /// After a fault, the built-in policy stands in until this time.
+    pub stand_in_until: Millis,
+}
+
+impl Ranking {
+    pub fn join(&mut self, id: u32, waiting: bool) -> u32 {
+        let index = self.vacant.pop().unwrap_or_else(|| {
+            self.seats.push(Seat::default());
+            self.seats.len() as u32 - 1
+        });
+        let seat = &mut self.seats[index as usize];
+        *seat =
+            Seat { rank: Rank { id, ..Rank::default() }, taken: true, waiting, noted: seat.noted, ..Seat::default() };
+        self.outdate(index);
+        index
+    }
+
+    pub fn leave(&mut self, index: u32) {
+        self.step_out(index);
+        let seat = &mut self.seats[index as usize];
+        *seat = Seat { noted: seat.noted, ..Seat::default() };
+        self.vacant.push(index);
+    }
+
+    #[inline]
+    pub fn outdate(&mut self, index: u32) {
+        self.seats[index as usize].outdated = true;
+        self.note(index);
+    }
+
+    pub fn outdate_all(&mut self) {
+        self.line.clear();
+        for index in 0..self.seats.len() {
+            self.seats[index].in_line = false;
+            if self.seats[index].taken {
+                self.outdate(index as u32);
+            }
+        }
+    }
+
+    pub fn outdate_expired(&mut self, now: Millis) {
+        self.next_expiry = None;
+        for index in 0..self.seats.len() {
+            match self.seats[index].expires {
+                Some(expires) if expires <= now => self.outdate(index as u32),
+                Some(expires) => self.expire_by(expires),
+                None => {}
+            }
+        }
+    }
+
+    #[inline]
+    pub fn set_waiting(&mut self, index: u32, waiting: bool) {
+        self.seats[index as usize].waiting = waiting;
+        self.note(index);
+    }
+
+    pub fn clear_waiting(&mut self) {
+        (0..self.seats.len() as u32).for_each(|index| self.set_waiting(index, false));
+    }
+
+    #[inline]
+    fn note(&mut self, index: u32) {
+        if !std::mem::replace(&mut self.seats[index as usize].noted, true) {
+            self.noted.push(index);
+        }
+    }
+
+    /// Brings the line up to date as far as the next seat that needs a key, and returns that seat and its id. The caller
+    /// answers with [`set_key`](Self::set_key). Seats that wait for nothing get keys only if `all` is set.
+    #[inline]
+    pub fn next_unkeyed(&mut self, all: bool) -> Option<(u32, u32)> {
+        while let Some(index) = self.noted.pop() {
+            let seat = &mut self.seats[index as usize];
+            seat.noted = false;
+            if seat.outdated && (seat.waiting || all) {
+                return Some((index, seat.rank.id));
+            } else if seat.waiting {
+                self.step_in(index);
+            } else {
+                self.step_out(index);
+            }
+        }
+        None
+    }
+
+    #[inline]
+    pub fn set_key(&mut self, index: u32, rank: Rank, expires: Option<Millis>) {
+        self.step_out(index);
+        let seat = &mut self.seats[index as usize];
+        (seat.rank, seat.expires, seat.outdated) = (rank, expires, false);
+        if seat.waiting {
+            self.step_in(index);
+        }
+        if let Some(expires) = expires {
+            self.expire_by(expires);
+        }
+    }
+
+    fn expire_by(&mut self, time: Millis) {
+        self.next_expiry = Some(self.next_expiry.map_or(time, |next| next.min(time)));
+    }
+
+    #[inline]
+    fn step_in(&mut self, index: u32) {
+        if !std::mem::replace(&mut self.seats[index as usize].in_line, true) {
+            self.line.insert(self.place_of(index), index);
+        }
+    }
+
+    #[inline]
+    fn step_out(&mut self, index: u32) {
+        if std::mem::replace(&mut self.seats[index as usize].in_line, false) {
+            // Whoever was just served is nearly always at the front.
+            self.line.remove(if self.line[0] == index { 0 } else { self.place_of(index) });
+        }
+    }
+
+    #[inline]
+    fn place_of(&self, index: u32) -> usize {
+        let rank = self.rank(index);
+        self.line.partition_point(|&other| self.rank(other) < rank)
+    }
+
+    #[inline]
+    pub fn rank(&self, index: u32) -> &Rank {
+        &self.seats[index as usize].rank
+    }
+
+    /// Who stands at `place` in the line.
+    #[inline]
+    pub fn in_line(&self, place: usize) -> Option<&Rank> {
+        self.line.get(place).map(|&index| self.rank(index))
+    }
+
+    /// Everyone, waiting or not, in no order.
+    pub fn ranks(&self) -> impl Iterator<Item = &Rank> {
+        self.seats.iter().filter(|seat| seat.taken).map(|seat| &seat.rank)
+    }
+
+    pub fn len(&self) -> usize {
+        self.seats.len() - self.vacant.len()
+    }
+}

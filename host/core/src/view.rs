@@ -1,0 +1,260 @@
+//! The state as policies see it.
+
+use heddle_sdk::*;
+use rustc_hash::FxHashMap;
+
+use crate::state::{self, Mode, State};
+
+impl Cluster for State {
+    fn now(&self) -> Millis {
+        self.now
+    }
+
+    fn overview(&self) -> Overview {
+        let partition =
+            |own: &state::Partition| Partition { name: own.name.clone(), total: own.total, shared: own.shared };
+        Overview {
+            resource_types: self.config.resource_types.names().map(String::from).collect(),
+            counted_types: self.calculator().counted() as u32,
+            total: self.scale.total,
+            minimum_allocation: self.config.minimum_allocation,
+            partitions: self.partitions.iter().map(partition).collect(),
+        }
+    }
+
+    fn rules(&self) -> Rules {
+        let preemption = &self.config.preemption;
+        Rules {
+            interval: preemption.interval_ms,
+            wait_before_kill: preemption.wait_before_kill_ms,
+            dead_zone: preemption.dead_zone,
+            termination_factor: preemption.termination_factor,
+            conservative_drf: preemption.conservative_drf,
+            for_reservations: preemption.for_reservations,
+            count_reserved_demand: preemption.count_reserved_demand,
+            balance_wait: preemption.balance_wait_ms,
+            priority_delay: preemption.priority_delay_ms,
+            move_reservations: preemption.move_reservations,
+            within_queue_threshold: preemption.within_queue_threshold,
+            within_queue_limit: preemption.within_queue_limit,
+            within_queue_priority_first: preemption.within_queue_priority_first,
+            within_queue_conservative_drf: preemption.within_queue_conservative_drf,
+            emulate_hadoop: self.config.emulate_hadoop,
+        }
+    }
+
+    fn queue(&self, id: QueueId) -> Option<Queue> {
+        self.queues.get(id.index())?;
+        self.queue_tree(id).into_iter().next()
+    }
+
+    fn apps(&self, leaf: QueueId, partition: PartitionId) -> Vec<App> {
+        let Some(leaf) = self.queues.get(leaf.index()).and_then(|queue| queue.leaf.as_ref()) else { return Vec::new() };
+        let mut active: Vec<_> = leaf.ranking.ranks().collect();
+        active.sort_unstable();
+        let ids = active.into_iter().map(|rank| AppId(rank.id)).chain(leaf.pending.iter().map(|(_, id)| *id));
+        ids.filter_map(|id| self.app(id, partition)).collect()
+    }
+
+    fn app(&self, id: AppId, partition: PartitionId) -> Option<App> {
+        let app = self.apps.get(id)?;
+        let holdings = app.holdings.get(partition);
+        Some(App {
+            id,
+            queue: app.queue,
+            user: app.user,
+            priority: app.priority,
+            submitted: app.submitted,
+            deadline: app.deadline,
+            active: app.is_active(),
+            needs_master: app.needs_master,
+            master: if app.master.0 == partition { app.master.1 } else { Resources::ZERO },
+            used: holdings.used,
+            reserved: holdings.reserved,
+            pending: holdings.pending,
+        })
+    }
+
+    fn tags(&self, app: AppId) -> Vec<String> {
+        self.apps.get(app).map_or(Vec::new(), |app| app.tags.clone())
+    }
+
+    fn requests(&self, app: AppId) -> Vec<Request> {
+        let request = |ask: &state::Ask| Request {
+            id: ask.id,
+            priority: ask.priority,
+            partition: ask.partition,
+            size: ask.size,
+            count: ask.count,
+            reserved: ask.reservations.len() as u32,
+            since: ask.since,
+            preferred_nodes: ask.nodes.clone(),
+        };
+        self.apps
+            .get(app)
+            .map_or(Vec::new(), |app| app.open_asks.iter().map(|&index| request(&app.asks[index])).collect())
+    }
+
+    fn finished_tasks(&self, app: AppId, request: u32) -> RunTimes {
+        let finished = self
+            .apps
+            .get(app)
+            .and_then(|app| Some(app.asks[app.ask_index(Some(request))?].finished))
+            .unwrap_or_default();
+        RunTimes {
+            count: finished.count,
+            mean: finished.total / u64::from(finished.count.max(1)),
+            longest: finished.longest,
+        }
+    }
+
+    fn users(&self, leaf: QueueId, partition: PartitionId) -> Vec<User> {
+        let members = self.queues.get(leaf.index()).and_then(|queue| queue.leaf.as_ref()).map(|leaf| &leaf.members);
+        let Some(members) = members.filter(|_| partition.index() < self.partitions.len()) else { return Vec::new() };
+        let users = members.iter().map(|(slot, member)| User {
+            id: member.user,
+            used: member.books.get(partition).used,
+            limit: self.user_limit(leaf, slot, partition, Mode::Own),
+            contended_limit: self.contended_user_limit(leaf, slot, partition),
+        });
+        users.collect()
+    }
+
+    fn user_name(&self, id: UserId) -> String {
+        self.accounts.get_index(id.index()).map_or(String::new(), |(name, _)| name.clone())
+    }
+
+    fn containers_of(&self, app: AppId) -> Vec<Container> {
+        self.apps.get(app).map_or(Vec::new(), |app| self.oldest_first(&app.containers))
+    }
+
+    fn containers_on(&self, node: NodeId) -> Vec<Container> {
+        self.nodes.get(node.index()).map_or(Vec::new(), |node| self.oldest_first(&node.containers))
+    }
+
+    fn container(&self, id: ContainerId) -> Option<Container> {
+        let own = self.containers.get(id)?;
+        let (ask, partition) =
+            (self.apps.get(own.app).map(|app| &app.asks[own.ask as usize]), self.nodes[own.node.index()].partition);
+        let interval = ask.and_then(|ask| ask.checkpoint_interval).filter(|_| own.state != ContainerState::Reserved);
+        let saved = interval.map(|interval| (self.now - own.started) / interval * interval);
+        Some(Container {
+            id,
+            app: own.app,
+            queue: own.queue,
+            node: own.node,
+            partition,
+            size: self.containers.size(own),
+            state: own.state,
+            request: ask.map_or(Some(0), |ask| ask.id),
+            request_priority: ask.map_or(0, |ask| ask.priority),
+            borrowed: ask.is_some_and(|ask| ask.partition != partition),
+            // Hadoop's preemption by queue priority ignores `disable_preemption`.
+            protected: !self.config.queues[own.queue.index()].preemptable && !self.config.emulate_hadoop,
+            started: own.started,
+            warned: self.marks.get(&id).map(|mark| mark.given),
+            last_checkpoint: saved.map(|saved| own.started + saved),
+            time_limit: ask.and_then(|ask| ask.time_limit),
+            times_preempted: own.times_preempted,
+        })
+    }
+
+    fn nodes(&self, partition: PartitionId) -> Vec<Node> {
+        let ids = (0..self.nodes.len() as u32).map(NodeId);
+        ids.filter(|id| self.nodes[id.index()].partition == partition).map(|id| self.node(id)).collect()
+    }
+
+    fn reserved_nodes(&self) -> Vec<Node> {
+        self.reserved_nodes.iter().map(|&id| self.node(id)).collect()
+    }
+
+    fn past_usage(&self, subject: Subject, half_life: Millis) -> f64 {
+        self.history.mean(subject, half_life, self.now)
+    }
+
+    /// The sandbox keeps its guests' logs; a native policy has none.
+    fn log(&self, _line: &str) {}
+}
+
+impl State {
+    fn oldest_first(&self, ids: &[ContainerId]) -> Vec<Container> {
+        let mut ids = ids.to_vec();
+        ids.sort_unstable();
+        let mut containers = Vec::with_capacity(ids.len());
+        containers.extend(ids.into_iter().filter_map(|id| self.container(id)));
+        containers
+    }
+
+    fn node(&self, id: NodeId) -> Node {
+        let state::Node { partition, total, free, killable, reservation, .. } = self.nodes[id.index()];
+        Node { id, partition, total, free, killable, reservation: reservation.and_then(|id| self.container(id)) }
+    }
+
+    /// The subtree in the order of [`Round::queues`].
+    pub fn queue_tree(&self, top: QueueId) -> Vec<Queue> {
+        let mut queues: Vec<_> = self.subtree(top).into_iter().map(|id| self.queue_alone(id)).collect();
+        let places: FxHashMap<_, _> = queues.iter().enumerate().map(|(place, queue)| (queue.id, place)).collect();
+        for place in (1..queues.len()).rev() {
+            let (above, [queue, ..]) = queues.split_at_mut(place) else { continue };
+            let Some(parent) = queue.parent.map(|parent| &mut above[places[&parent]]) else { continue };
+            for (sum, share) in parent.shares.iter_mut().zip(&queue.shares) {
+                sum.demand += share.demand;
+                sum.unreserved_demand += share.unreserved_demand;
+            }
+        }
+        queues
+    }
+
+    /// A parent's demand is still to be summed.
+    fn queue_alone(&self, id: QueueId) -> Queue {
+        let (config, queue) = (&self.config.queues[id.index()], &self.queues[id.index()]);
+        let share = |partition| {
+            let books = self.books(id, partition);
+            let (demand, unreserved_demand) =
+                if config.is_leaf && books.is_waiting { self.demand(id, partition) } else { Default::default() };
+            Share {
+                guarantee: books.share.guarantee,
+                maximum: books.share.maximum,
+                used: books.used,
+                reserved: books.reserved,
+                killable: books.killable,
+                demand,
+                unreserved_demand,
+                capacity: books.share.absolute_capacity,
+                maximum_capacity: books.share.absolute_maximum,
+                used_of_guarantee: self.fullness(id, partition).0,
+            }
+        };
+        Queue {
+            id,
+            path: config.path.clone(),
+            parent: queue.parent,
+            is_leaf: config.is_leaf,
+            priority: config.priority,
+            ordering: queue.ordering_name.clone(),
+            preemptable: config.preemptable,
+            preempt_within: config.preempt_within,
+            fair_share_within: config.fair_share_preemption,
+            master_share: config.master_share,
+            shares: self.partition_ids().map(share).collect(),
+        }
+    }
+
+    /// What a leaf's active apps wait for within their users' limits: with and without what they have reserved.
+    fn demand(&self, id: QueueId, partition: PartitionId) -> (Resources, Resources) {
+        let leaf = self.leaf(id);
+        let mut demand = (Resources::ZERO, Resources::ZERO);
+        for (slot, member) in leaf.members.iter() {
+            let holdings =
+                member.seats.iter().map(|&seat| self.apps[AppId(leaf.ranking.rank(seat).id)].holdings.get(partition));
+            let (pending, unreserved) =
+                holdings.fold((Resources::ZERO, Resources::ZERO), |(pending, unreserved), app| {
+                    (pending + app.pending, unreserved + (app.pending - app.reserved).at_least_zero())
+                });
+            let headroom =
+                (self.user_limit(id, slot, partition, Mode::Own) - member.books.get(partition).used).at_least_zero();
+            demand = (demand.0 + pending.each_min(headroom), demand.1 + unreserved.each_min(headroom));
+        }
+        demand
+    }
+}

@@ -1,0 +1,141 @@
+//! Finds policies by name or path, and compiles each once.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::{Arc, Mutex};
+
+use heddle_capacity::{Capacity, Fair, Fifo, PriorityUtilization, Utilization};
+use heddle_core::{Native, Policy};
+use heddle_sandbox::{Compiled, LoadError, Sandbox};
+use heddle_sdk::SettingError;
+
+macro_rules! shipped {
+    ($($name:literal)*) => {
+        &[$(($name, include_bytes!(concat!("../../../policies/built/", $name, ".wasm")))),*]
+    };
+}
+
+const SHIPPED: &[(&str, &[u8])] = shipped! {
+    "utilization" "priority-utilization" "fifo" "fair" "capacity"
+};
+
+/// `[QUEUE=]NAME` or `[QUEUE=]FILE.wasm`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PolicyChoice {
+    pub queue: String,
+    pub source: String,
+}
+
+impl FromStr for PolicyChoice {
+    type Err = std::convert::Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let scoped = text.split_once('=').filter(|_| !Path::new(text).is_file());
+        let (queue, source) = scoped.unwrap_or(("root", text));
+        Ok(Self { queue: queue.trim().into(), source: source.trim().into() })
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CatalogError {
+    #[error("there is no policy named {0:?}: give a .wasm file, or one of {names}", names = Catalog::names().collect::<Vec<_>>().join(", "))]
+    Unknown(String),
+    #[error("{0}: {1}")]
+    Unreadable(String, std::io::Error),
+    #[error("{0}: {1}")]
+    Refused(String, LoadError),
+}
+
+/// Clones share their compiled code.
+#[derive(Clone)]
+pub struct Catalog {
+    sandbox: Sandbox,
+    native: bool,
+    compiled: Arc<Mutex<HashMap<String, Compiled>>>,
+}
+
+impl Catalog {
+    pub fn new(sandbox: Sandbox) -> Self {
+        Self { sandbox, native: false, compiled: Arc::default() }
+    }
+
+    /// Runs the Capacity Scheduler's policies outside the sandbox, to measure what it costs.
+    pub fn native(self) -> Self {
+        Self { native: true, ..self }
+    }
+
+    /// Of the policies that the binary embeds.
+    pub fn names() -> impl Iterator<Item = &'static str> {
+        SHIPPED.iter().map(|(name, _)| *name)
+    }
+
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
+    /// `source` is a shipped policy's name, or else a path.
+    pub fn compile(&self, source: &str) -> Result<Compiled, CatalogError> {
+        let mut compiled = self.compiled.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        if !compiled.contains_key(source) {
+            let result = match shipped(source) {
+                Some(bytes) => self.sandbox.compile(bytes),
+                None => self.sandbox.compile(&self.read(source)?),
+            };
+            compiled.insert(source.into(), result.map_err(|error| CatalogError::Refused(source.into(), error))?);
+        }
+        Ok(compiled[source].clone())
+    }
+
+    /// `settings` gives the settings of the policy with a given name.
+    pub fn load(
+        &self,
+        source: &str,
+        settings: impl FnOnce(&str) -> Vec<(String, String)>,
+    ) -> Result<Box<dyn Policy>, CatalogError> {
+        let refused = |error| CatalogError::Refused(source.into(), error);
+        if let Some((load, bytes)) = native_loader(source).zip(shipped(source)).filter(|_| self.native) {
+            let wrong_setting = |error| refused(LoadError::Setting { policy: source.into(), error });
+            return load(&settings(source), &Compiled::digest(bytes)).map_err(wrong_setting);
+        }
+        let compiled = self.compile(source)?;
+        Ok(Box::new(compiled.load(&settings(&compiled.identity().name)).map_err(refused)?))
+    }
+
+    fn read(&self, source: &str) -> Result<Vec<u8>, CatalogError> {
+        if !source.contains(['/', '.']) && !Path::new(source).is_file() {
+            return Err(CatalogError::Unknown(source.into()));
+        }
+        // One byte past the limit is enough for the sandbox to refuse it.
+        let (mut bytes, most) = (Vec::new(), self.sandbox.limits().component_bytes as u64 + 1);
+        match File::open(source).and_then(|file| file.take(most).read_to_end(&mut bytes)) {
+            Ok(_) => Ok(bytes),
+            Err(error) => Err(CatalogError::Unreadable(source.into(), error)),
+        }
+    }
+}
+
+fn shipped(name: &str) -> Option<&'static [u8]> {
+    SHIPPED.iter().find(|(known, _)| *known == name).map(|(_, bytes)| *bytes)
+}
+
+type NativeLoader = fn(&[(String, String)], &str) -> Result<Box<dyn Policy>, SettingError>;
+
+fn native_loader(name: &str) -> Option<NativeLoader> {
+    fn load<P: heddle_sdk::Policy + 'static>(
+        settings: &[(String, String)],
+        digest: &str,
+    ) -> Result<Box<dyn Policy>, SettingError> {
+        Ok(Box::new(Native::<P>::load(settings, digest)?))
+    }
+    Some(match name {
+        "utilization" => load::<Utilization>,
+        "priority-utilization" => load::<PriorityUtilization>,
+        "fifo" => load::<Fifo>,
+        "fair" => load::<Fair>,
+        "capacity" => load::<Capacity>,
+        _ => return None,
+    })
+}

@@ -1,0 +1,135 @@
+use std::sync::Arc;
+
+use heddle_core::{Fault, Identity, Role};
+use heddle_sdk::wire::Wire;
+use heddle_sdk::{Description, SettingError};
+use sha2::{Digest, Sha256};
+use wasmtime::component::{Component, InstancePre};
+
+use crate::bindings::roles::{app_order, manifest, preemption, protection, queue_order};
+use crate::imports::Guest;
+use crate::instance::Instance;
+use crate::{Limits, Loaded, Sandbox};
+
+/// The magic number, then a version whose last two bytes tell a module from a component.
+const MAGIC: &[u8] = b"\0asm";
+const MODULE: &[u8] = b"\0asm\x01\0\0\0";
+const MAX_NAME_CHARS: usize = 64;
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum LoadError {
+    #[error("it is larger than the limit of {0} MiB")]
+    TooLarge(usize),
+    #[error("it is not WebAssembly")]
+    NotWasm,
+    #[error("it is a core Wasm module, not a component: build it with `heddle policy build`")]
+    CoreModule,
+    #[error("it is truncated or damaged: {0}")]
+    Invalid(String),
+    #[error("it is not a Heddle policy: it does not export heddle:policy/manifest@1")]
+    NotAPolicy,
+    #[error("it imports something that a policy is not given: {0}")]
+    Imports(String),
+    #[error("it exports none of the four roles")]
+    NoRole,
+    #[error("its name and version must each be 1 to {MAX_NAME_CHARS} letters, digits, '.', '+', '_' or '-'")]
+    BadName,
+    #[error("while starting it {0}")]
+    StartUp(#[from] Fault),
+    #[error("{policy}.{}: {}", error.setting, error.problem)]
+    Setting { policy: String, error: SettingError },
+    #[error("the sandbox could not start: {0}")]
+    Engine(String),
+}
+
+impl LoadError {
+    pub(crate) fn engine(error: wasmtime::Error) -> Self {
+        Self::Engine(format!("{error:#}"))
+    }
+}
+
+/// A policy's code, checked and ready to load with settings. Clones are cheap.
+#[derive(Clone)]
+pub struct Compiled {
+    pub(crate) component: InstancePre<Guest>,
+    pub(crate) limits: Limits,
+    pub(crate) identity: Arc<Identity>,
+    description: Arc<Description>,
+    roles: [bool; 4],
+}
+
+impl Sandbox {
+    pub fn compile(&self, bytes: &[u8]) -> Result<Compiled, LoadError> {
+        match bytes {
+            _ if bytes.len() > self.limits.component_bytes => {
+                return Err(LoadError::TooLarge(self.limits.component_bytes >> 20));
+            }
+            _ if bytes.starts_with(MODULE) => return Err(LoadError::CoreModule),
+            _ if !bytes.starts_with(MAGIC) => return Err(LoadError::NotWasm),
+            _ => {}
+        }
+        let invalid = |error: wasmtime::Error| LoadError::Invalid(error.root_cause().to_string());
+        let component = Component::from_binary(self.linker.engine(), bytes).map_err(invalid)?;
+        component.get_export_index(None, "heddle:policy/manifest@1.0.0").ok_or(LoadError::NotAPolicy)?;
+        let component =
+            self.linker.instantiate_pre(&component).map_err(|error| LoadError::Imports(error.to_string()))?;
+        manifest::GuestIndices::new(&component).map_err(|_| LoadError::NotAPolicy)?;
+        let roles = [
+            queue_order::GuestIndices::new(&component).is_ok(),
+            app_order::GuestIndices::new(&component).is_ok(),
+            protection::GuestIndices::new(&component).is_ok(),
+            preemption::GuestIndices::new(&component).is_ok(),
+        ];
+        if !roles.contains(&true) {
+            return Err(LoadError::NoRole);
+        }
+
+        let mut instance = Instance::new(&component, self.limits);
+        let (_, manifest) = instance.start(&component)?;
+        let description =
+            Description::from_wire(instance.call(self.limits.for_start_up(), |store| manifest.call_describe(store))?);
+        if !is_plain(&description.name) || !is_plain(&description.version) {
+            return Err(LoadError::BadName);
+        }
+        let identity = Identity {
+            name: description.name.clone(),
+            version: description.version.clone(),
+            digest: Compiled::digest(bytes),
+        };
+        Ok(Compiled {
+            component,
+            limits: self.limits,
+            identity: Arc::new(identity),
+            description: Arc::new(description),
+            roles,
+        })
+    }
+}
+
+fn is_plain(name: &str) -> bool {
+    (1..=MAX_NAME_CHARS).contains(&name.len()) && name.chars().all(|c| c.is_ascii_alphanumeric() || ".+_-".contains(c))
+}
+
+impl Compiled {
+    pub fn digest(bytes: &[u8]) -> String {
+        format!("sha256:{:x}", Sha256::digest(bytes))
+    }
+
+    pub fn identity(&self) -> &Arc<Identity> {
+        &self.identity
+    }
+
+    /// The policy's own words.
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
+    pub fn fills(&self, role: Role) -> bool {
+        self.roles[role as usize]
+    }
+
+    /// Starts the policy, which checks its settings.
+    pub fn load(&self, settings: &[(String, String)]) -> Result<Loaded, LoadError> {
+        Loaded::new(self.clone(), settings.to_vec())
+    }
+}

@@ -1,0 +1,99 @@
+//! The `cluster` interface, answered from the view that the current call was given.
+
+use std::collections::VecDeque;
+
+use heddle_core::Fault;
+use heddle_sdk::Cluster;
+use heddle_sdk::wire::Wire;
+use scoped_tls_hkt::scoped_thread_local;
+use wasmtime::Result;
+
+use crate::Limits;
+use crate::bindings::heddle::policy::cluster;
+use crate::bindings::wit;
+use crate::limits::Footprint;
+
+// A store's data cannot borrow, so the view is lent to the thread for the length of a call.
+scoped_thread_local!(pub(crate) static CLUSTER: for<'a> &'a (dyn Cluster + 'a));
+
+/// Crossing the boundary costs about as much as copying this many items.
+const READS_PER_CALL: u64 = 4;
+
+/// What the host keeps for one instance.
+pub(crate) struct Guest {
+    pub footprint: Footprint,
+    pub reads_left: u64,
+    /// The latest lines.
+    pub log: VecDeque<String>,
+    pub limits: Limits,
+}
+
+impl Guest {
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            footprint: Footprint { bytes: 0, limit: limits.memory_bytes },
+            reads_left: 0,
+            log: VecDeque::new(),
+            limits,
+        }
+    }
+
+    fn charge(&mut self, items: usize) -> Result<()> {
+        self.reads_left = self.reads_left.checked_sub(READS_PER_CALL + items as u64).ok_or(Fault::TooManyReads)?;
+        Ok(())
+    }
+
+    fn read<W, T: Wire<W>>(
+        &mut self,
+        read: impl FnOnce(&dyn Cluster) -> T,
+        items: impl FnOnce(&T) -> usize,
+    ) -> Result<W> {
+        if !CLUSTER.is_set() {
+            return Err(Fault::Trap("it read the cluster while it was starting".into()).into());
+        }
+        let answer = CLUSTER.with(read);
+        self.charge(items(&answer))?;
+        Ok(answer.to_wire())
+    }
+}
+
+macro_rules! reads {
+    ($($import:ident($($name:ident: $type:ty),*) -> $answer:ty = $method:ident, $items:expr;)*) => {$(
+        fn $import(&mut self, $($name: $type),*) -> Result<$answer> {
+            self.read(|cluster| cluster.$method($(Wire::from_wire($name)),*), $items)
+        }
+    )*};
+}
+
+impl wit::Host for Guest {}
+
+impl cluster::Host for Guest {
+    reads! {
+        now() -> u64 = now, |_| 0;
+        get_overview() -> wit::Overview = overview, |overview| overview.partitions.len();
+        get_rules() -> wit::Rules = rules, |_| 1;
+        get_queue(id: u32) -> Option<wit::Queue> = queue, |_| 10;
+        apps(leaf: u32, partition: u32) -> Vec<wit::App> = apps, Vec::len;
+        get_app(id: u32, partition: u32) -> Option<wit::App> = app, |_| 1;
+        tags(app: u32) -> Vec<String> = tags, Vec::len;
+        requests(app: u32) -> Vec<wit::Request> = requests, Vec::len;
+        finished_tasks(app: u32, request: u32) -> wit::RunTimes = finished_tasks, |_| 1;
+        users(leaf: u32, partition: u32) -> Vec<wit::User> = users, Vec::len;
+        user_name(id: u32) -> String = user_name, |_| 1;
+        containers_of(app: u32) -> Vec<wit::Container> = containers_of, Vec::len;
+        containers_on(node: u32) -> Vec<wit::Container> = containers_on, Vec::len;
+        get_container(id: u64) -> Option<wit::Container> = container, |_| 1;
+        nodes(partition: u32) -> Vec<wit::Node> = nodes, Vec::len;
+        reserved_nodes() -> Vec<wit::Node> = reserved_nodes, Vec::len;
+        past_usage(subject: wit::Subject, half_life: u64) -> f64 = past_usage, |_| 1;
+    }
+
+    fn log(&mut self, line: String) -> Result<()> {
+        self.charge(line.len() / 64)?;
+        if self.log.len() >= self.limits.log_lines {
+            self.log.pop_front();
+        }
+        self.log.push_back(line.chars().take(self.limits.log_line_chars).collect());
+        Ok(())
+    }
+}

@@ -1,0 +1,188 @@
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use heddle_core::{Fault, Identity, Policy, Role};
+use heddle_sdk::wire::Wire;
+use heddle_sdk::{AppFacts, Cluster, Container, Key, Needs, Plan, QueueFacts, Round, UserFacts};
+use wasmtime::Store;
+use wasmtime::component::InstancePre;
+
+use crate::bindings::roles::{app_order, preemption, protection, queue_order};
+use crate::imports::{CLUSTER, Guest};
+use crate::instance::Instance;
+use crate::limits::Budget;
+use crate::{Compiled, LoadError};
+
+/// A policy with its settings. Each role has an instance of its own, started when first needed and again after a fault.
+pub struct Loaded {
+    compiled: Compiled,
+    settings: Vec<(String, String)>,
+    needs: Needs,
+    queue_order: Slot<queue_order::Guest>,
+    app_order: Slot<app_order::Guest>,
+    protection: Slot<protection::Guest>,
+    preemption: Slot<preemption::Guest>,
+    /// The one that checked the settings, until a role takes it.
+    spare: Cell<Option<Started>>,
+    log: RefCell<VecDeque<String>>,
+    last_call: Cell<Usage>,
+}
+
+type Slot<Exports> = RefCell<Option<(Instance, Exports)>>;
+type Started = (Instance, wasmtime::component::Instance);
+
+/// What one call used.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Usage {
+    pub fuel: u64,
+    pub fuel_limit: u64,
+    /// The instance's, after the call.
+    pub memory_bytes: usize,
+}
+
+/// A role's functions in an instance.
+trait Exports: Sized {
+    fn find(
+        component: &InstancePre<Guest>,
+        store: &mut Store<Guest>,
+        instance: &wasmtime::component::Instance,
+    ) -> wasmtime::Result<Self>;
+}
+
+macro_rules! exports {
+    ($($role:ident)*) => {$(
+        impl Exports for $role::Guest {
+            fn find(component: &InstancePre<Guest>, store: &mut Store<Guest>, instance: &wasmtime::component::Instance) -> wasmtime::Result<Self> {
+                $role::GuestIndices::new(component)?.load(store, instance)
+            }
+        }
+    )*};
+}
+
+exports!(queue_order app_order protection preemption);
+
+impl Loaded {
+    pub(crate) fn new(compiled: Compiled, settings: Vec<(String, String)>) -> Result<Self, LoadError> {
+        let (started, needs) = start(&compiled, &settings)?;
+        Ok(Self {
+            compiled,
+            settings,
+            needs: Needs { half_life: needs.half_life.map(|half_life| half_life.max(1)), ..needs },
+            queue_order: Slot::default(),
+            app_order: Slot::default(),
+            protection: Slot::default(),
+            preemption: Slot::default(),
+            spare: Cell::new(Some(started)),
+            log: RefCell::default(),
+            last_call: Cell::default(),
+        })
+    }
+
+    pub fn last_call(&self) -> Usage {
+        self.last_call.get()
+    }
+
+    #[inline]
+    fn call<E: Exports, T>(
+        &self,
+        slot: &Slot<E>,
+        cluster: &dyn Cluster,
+        budget: Budget,
+        call: impl FnOnce(&E, &mut Store<Guest>) -> wasmtime::Result<T>,
+    ) -> Result<T, Fault> {
+        let mut slot = slot.borrow_mut();
+        let (instance, exports) = match &mut *slot {
+            Some(running) => running,
+            empty => empty.insert(self.start_role()?),
+        };
+        let answer = CLUSTER.set(cluster, || instance.call(budget, |store| call(exports, store)));
+        let (fuel, guest) = (budget.fuel - instance.store.get_fuel().unwrap_or(0), instance.store.data_mut());
+        self.last_call.set(Usage { fuel, fuel_limit: budget.fuel, memory_bytes: guest.footprint.bytes });
+        if !guest.log.is_empty() {
+            self.keep_log(&mut guest.log);
+        }
+        if answer.is_err() {
+            *slot = None;
+        }
+        answer
+    }
+
+    #[cold]
+    fn start_role<E: Exports>(&self) -> Result<(Instance, E), Fault> {
+        let restart = || match start(&self.compiled, &self.settings) {
+            Ok((started, _)) => Ok(started),
+            Err(LoadError::StartUp(fault)) => Err(fault),
+            Err(other) => Err(Fault::Trap(other.to_string())),
+        };
+        let (mut instance, handle) = self.spare.take().map_or_else(restart, Ok)?;
+        let exports =
+            instance.call(self.compiled.limits.for_key(), |store| E::find(&self.compiled.component, store, &handle))?;
+        Ok((instance, exports))
+    }
+
+    #[cold]
+    fn keep_log(&self, lines: &mut VecDeque<String>) {
+        let mut log = self.log.borrow_mut();
+        log.append(lines);
+        let excess = log.len().saturating_sub(self.compiled.limits.log_lines);
+        log.drain(..excess);
+    }
+}
+
+fn start(compiled: &Compiled, settings: &[(String, String)]) -> Result<(Started, Needs), LoadError> {
+    let mut instance = Instance::new(&compiled.component, compiled.limits);
+    let (handle, manifest) = instance.start(&compiled.component)?;
+    match instance.call(compiled.limits.for_start_up(), |store| manifest.call_load(store, settings))? {
+        Ok(needs) => Ok(((instance, handle), Needs::from_wire(needs))),
+        Err(error) => Err(LoadError::Setting { policy: compiled.identity.name.clone(), error: Wire::from_wire(error) }),
+    }
+}
+
+impl Policy for Loaded {
+    fn identity(&self) -> &Arc<Identity> {
+        &self.compiled.identity
+    }
+
+    fn fills(&self, role: Role) -> bool {
+        self.compiled.fills(role)
+    }
+
+    fn needs(&self) -> Needs {
+        self.needs
+    }
+
+    fn queue_key(&self, queue: &QueueFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
+        let budget = self.compiled.limits.for_key();
+        self.call(&self.queue_order, cluster, budget, |role, store| role.call_queue_key(store, queue.to_wire()))
+            .map(Key::from_wire)
+    }
+
+    fn app_key(&self, app: &AppFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
+        let budget = self.compiled.limits.for_key();
+        self.call(&self.app_order, cluster, budget, |role, store| role.call_app_key(store, app.to_wire()))
+            .map(Key::from_wire)
+    }
+
+    fn user_key(&self, user: &UserFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
+        let budget = self.compiled.limits.for_key();
+        self.call(&self.app_order, cluster, budget, |role, store| role.call_user_key(store, user.to_wire()))
+            .map(Key::from_wire)
+    }
+
+    fn protects(&self, containers: &[Container], cluster: &dyn Cluster) -> Result<Vec<bool>, Fault> {
+        let (budget, containers) =
+            (self.compiled.limits.for_round(containers.len() as u64), containers.to_vec().to_wire());
+        self.call(&self.protection, cluster, budget, |role, store| role.call_protects(store, &containers))
+    }
+
+    fn plan(&self, round: &Round, cluster: &dyn Cluster, size: u64) -> Result<Plan, Fault> {
+        let (budget, round) = (self.compiled.limits.for_round(size), round.clone().to_wire());
+        self.call(&self.preemption, cluster, budget, |role, store| role.call_make_plan(store, &round))
+            .map(Plan::from_wire)
+    }
+
+    fn take_log(&self) -> Vec<String> {
+        self.log.take().into()
+    }
+}

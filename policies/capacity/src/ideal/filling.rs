@@ -1,0 +1,206 @@
+//! Shares a parent's amount among its children as water fills vessels: whoever is lowest against their guarantee is
+//! topped up, until the water or the demand runs out.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use heddle_sdk::{MAX_TYPES, PartitionId, Resources, Scale};
+
+use crate::{Aim, Draft};
+
+/// One queue's claim on one partition.
+pub(super) struct Claim {
+    pub guarantee: Resources,
+    pub maximum: Resources,
+    pub used: Resources,
+    pub untouchable: Resources,
+    pub ideal: Resources,
+    capacity: f32,
+    priority: i32,
+    /// Its use and all of its demand.
+    could_use: Resources,
+    /// Its use and the demand that this sharing-out counts.
+    wants: Resources,
+    /// A leaf is not given more than its guarantee at others' cost, except to balance.
+    modest: bool,
+}
+
+impl Claim {
+    pub fn new(draft: &Draft, place: usize, partition: PartitionId, aim: Aim) -> Self {
+        let (share, whole) = (draft.tree.share(place, partition), &draft.overview.partitions[partition.index()]);
+        let or_fraction = |amount: Resources, fraction: f32| {
+            if amount.is_zero() { whole.total.scaled(fraction.into()) } else { amount }
+        };
+        Self {
+            guarantee: or_fraction(share.guarantee, share.capacity),
+            maximum: or_fraction(share.maximum, if whole.shared { 1.0 } else { share.maximum_capacity }),
+            used: share.used,
+            untouchable: Resources::ZERO,
+            ideal: Resources::ZERO,
+            capacity: share.capacity,
+            priority: draft.tree.priority(place),
+            could_use: share.used + share.demand,
+            wants: share.used + if aim.for_reservations { share.demand } else { share.unreserved_demand },
+            modest: !aim.beyond_guarantees && draft.tree.children(place).is_empty(),
+        }
+    }
+
+    /// What it already holds within its guarantee, and what cannot be taken from it.
+    fn start(&mut self, scale: Scale) {
+        let borrows = scale.exceeds(self.used, self.guarantee);
+        self.ideal = if borrows { self.guarantee.each_min(self.used) + self.untouchable } else { self.used };
+    }
+
+    /// Takes what it can use of `offer`.
+    fn accept(&mut self, offer: Resources, scale: Scale, emulate_hadoop: bool) -> Resources {
+        let lacks = self.wants - self.ideal;
+        // Hadoop takes the smaller of the two whole, unwanted types included, and so starves siblings (YARN-11108).
+        let useful = if emulate_hadoop { scale.smaller(offer, lacks) } else { offer.each_min(lacks) };
+        let mut accepted = useful.each_min((self.maximum - self.ideal).at_least_zero());
+        if self.modest {
+            let allowance = scale.larger(self.used, self.guarantee) - self.ideal;
+            accepted = scale.smaller(accepted, scale.larger(allowance, Resources::ZERO));
+        }
+        accepted = accepted.at_least_zero().each_min(offer);
+        self.ideal += accepted;
+        accepted
+    }
+
+    /// Queues under their guarantee come first, then higher priorities, then the less full.
+    fn level(&self, scale: Scale) -> Level {
+        let fullness =
+            if scale.is_positive(self.guarantee) { scale.divide(self.ideal, self.guarantee) } else { f32::MAX };
+        // The bits of a float that is not negative sort as the float does.
+        (fullness >= 1.0, Reverse(self.priority), fullness.max(0.0).to_bits())
+    }
+}
+
+type Level = (bool, Reverse<i32>, u32);
+
+/// Sets the `ideal` of each of `siblings` out of `scale.total`, and returns those that wanted more than they started with.
+pub(super) fn fill(claims: &mut [Claim], siblings: &[usize], scale: Scale, emulate_hadoop: bool) -> Vec<usize> {
+    let (guaranteed, others): (Vec<_>, Vec<_>) =
+        siblings.iter().partition(|&&place| scale.is_positive(claims[place].guarantee));
+    let mut filling = Filling { claims, scale, emulate_hadoop, left: scale.total, wanting: Vec::new() };
+    filling.fill(&guaranteed, false);
+    if scale.is_positive(filling.left) {
+        filling.fill(&others, true);
+    }
+    filling.wanting
+}
+
+struct Filling<'a> {
+    claims: &'a mut [Claim],
+    scale: Scale,
+    emulate_hadoop: bool,
+    left: Resources,
+    wanting: Vec<usize>,
+}
+
+impl Filling<'_> {
+    fn fill(&mut self, group: &[usize], evenly: bool) {
+        let scale = self.scale;
+        let mut line = Line::default();
+        for &place in group {
+            let claim = &mut self.claims[place];
+            claim.start(scale);
+            self.left -= claim.ideal;
+            if scale.exceeds(claim.could_use, claim.ideal) {
+                line.join(place, claim, scale);
+            }
+        }
+        self.wanting.extend(line.heap.clone().into_sorted_vec().iter().rev().map(|Reverse((_, place))| place));
+
+        let (mut lowest, mut left_after_first_offer) = (Vec::new(), None);
+        while !line.heap.is_empty() && scale.is_positive(self.left) {
+            let (weights, pot) = (line.weights(self.claims, evenly), self.left);
+            line.take_lowest(self.claims, &mut lowest);
+            for &place in &lowest {
+                if !scale.calculator.any_positive(self.left) {
+                    break;
+                }
+                let claim = &mut self.claims[place];
+                let offer = scale.calculator.scale_each_up(pot, &weights.fractions(claim, scale)).each_min(self.left);
+                let accepted = claim.accept(offer, scale, self.emulate_hadoop);
+                if scale.is_positive(accepted) {
+                    line.join(place, claim, scale);
+                }
+                left_after_first_offer.get_or_insert(self.left - accepted);
+                self.left = (self.left - accepted).at_least_zero();
+            }
+        }
+        // Hadoop loses track of later offers, and then gives queues without a guarantee room that is already spoken for.
+        if self.emulate_hadoop {
+            self.left = left_after_first_offer.unwrap_or(self.left);
+        }
+    }
+}
+
+/// The queues that still want more, lowest first.
+#[derive(Default)]
+struct Line {
+    heap: BinaryHeap<Reverse<(Level, usize)>>,
+    guarantees: Resources,
+    /// For each type, how many of the queues have a capacity too small to guarantee them one unit of it.
+    rounded_away: Resources,
+    with_capacity: usize,
+}
+
+impl Line {
+    fn join(&mut self, place: usize, claim: &Claim, scale: Scale) {
+        self.heap.push(Reverse((claim.level(scale), place)));
+        self.guarantees += claim.guarantee;
+        self.rounded_away += Self::rounded_away(claim);
+        self.with_capacity += usize::from(claim.capacity != 0.0);
+    }
+
+    fn take_lowest(&mut self, claims: &[Claim], lowest: &mut Vec<usize>) {
+        lowest.clear();
+        let Some(&Reverse((level, _))) = self.heap.peek() else { return };
+        while let Some(&Reverse((_, place))) = self.heap.peek().filter(|next| next.0.0 == level) {
+            self.heap.pop();
+            self.guarantees -= claims[place].guarantee;
+            self.rounded_away -= Self::rounded_away(&claims[place]);
+            self.with_capacity -= usize::from(claims[place].capacity != 0.0);
+            lowest.push(place);
+        }
+    }
+
+    fn rounded_away(claim: &Claim) -> Resources {
+        claim.guarantee.map(|amount| i64::from(amount == 0 && claim.capacity != 0.0))
+    }
+
+    fn weights(&self, claims: &[Claim], evenly: bool) -> Weights {
+        let by_capacity =
+            std::array::from_fn(|index| !evenly && self.rounded_away[index] > 0 && self.guarantees[index] != 0);
+        let capacities = || self.heap.iter().map(|Reverse((_, place))| claims[*place].capacity).sum();
+        Weights {
+            guarantees: if evenly || self.with_capacity == 0 { Resources::ZERO } else { self.guarantees },
+            capacities: if by_capacity.contains(&true) { capacities() } else { 0.0 },
+            by_capacity,
+            queues: self.heap.len(),
+        }
+    }
+}
+
+/// How an offer is split: by guarantee; by capacity where a guarantee rounded to zero; evenly where there is none.
+struct Weights {
+    guarantees: Resources,
+    capacities: f32,
+    by_capacity: [bool; MAX_TYPES],
+    queues: usize,
+}
+
+impl Weights {
+    fn fractions(&self, claim: &Claim, scale: Scale) -> [f64; MAX_TYPES] {
+        let mut fractions = [0.0; MAX_TYPES];
+        for (index, fraction) in fractions.iter_mut().enumerate().take(scale.calculator.counted()) {
+            *fraction = f64::from(match self.guarantees[index] {
+                _ if self.by_capacity[index] => claim.capacity / self.capacities,
+                0 => 1.0 / self.queues as f32,
+                total => claim.guarantee[index] as f32 / total as f32,
+            });
+        }
+        fractions
+    }
+}

@@ -1,0 +1,91 @@
+//! Clears a node so that the reservation on it can start, at the cost of queues that hold more than their ideal.
+
+use std::cmp::Reverse;
+
+use heddle_sdk::*;
+
+use crate::{Aim, Draft, Ideal};
+
+/// The nodes that are cheapest to clear go first. A node is cleared completely or not at all.
+pub fn clear_reserved_nodes(draft: &mut Draft) {
+    let mut targets = Ideal::new(draft, Aim { for_reservations: true, beyond_guarantees: false }).targets;
+    if !targets.iter().flatten().any(|target| draft.scale.is_positive(*target)) {
+        return;
+    }
+    let blocked = draft.cluster.reserved_nodes().into_iter().filter_map(|node| Blocked::new(draft, node));
+    let mut by_cost: Vec<_> = blocked.filter_map(|node| Some((node.cost(draft, &targets)?, node))).collect();
+    by_cost.sort_by(|(one, _), (other, _)| one.total_cmp(other));
+    for (_, node) in by_cost {
+        node.clear(draft, &mut targets[node.reservation.partition.index()]);
+    }
+}
+
+/// A node whose reservation does not fit yet.
+struct Blocked {
+    reservation: Container,
+    room: Resources,
+    /// With their queues' places; those of the newest apps first.
+    tasks: Vec<(usize, Container)>,
+}
+
+impl Blocked {
+    fn new(draft: &Draft, node: Node) -> Option<Self> {
+        let room = node.free + node.killable;
+        let reservation =
+            node.reservation.filter(|reservation| !draft.scale.calculator.fits(reservation.size, room))?;
+        let mut tasks = draft.cluster.containers_on(node.id);
+        tasks.retain(|task| task.state != ContainerState::Killable && !task.is_master() && !task.protected);
+        tasks.sort_by_key(|task| Reverse((task.app, task.id)));
+        draft.reorder(&mut tasks);
+        let tasks = tasks.into_iter().filter_map(|task| Some((draft.tree.place(task.queue)?, task))).collect();
+        Some(Self { reservation, room, tasks })
+    }
+
+    /// The tasks whose end would make room, out of those that `allow` accepts; and whether they are enough.
+    fn in_the_way(
+        &self,
+        scale: Scale,
+        mut allow: impl FnMut(usize, Resources) -> bool,
+    ) -> (Vec<(usize, Container)>, bool) {
+        let (mut room, mut found) = (self.room, Vec::new());
+        for &(place, task) in self.tasks.iter().filter(|(place, task)| allow(*place, task.size)) {
+            room += task.size;
+            found.push((place, task));
+            if scale.calculator.fits(self.reservation.size, room) {
+                return (found, true);
+            }
+        }
+        (found, false)
+    }
+
+    /// How much would be killed, as a multiple of the reservation.
+    fn cost(&self, draft: &Draft, targets: &[Vec<Resources>]) -> Option<f32> {
+        let (calculator, targets) = (draft.scale.calculator, &targets[self.reservation.partition.index()]);
+        let affordable = |place: usize, size| calculator.fits(size, targets[place].each_min(draft.budget));
+        let (tasks, enough) = self.in_the_way(draft.scale, affordable);
+        let killed = tasks.iter().filter(|(_, task)| !draft.is_chosen(task)).map(|(_, task)| task.size).sum();
+        enough.then(|| calculator.ratio(killed, self.reservation.size))
+    }
+
+    fn clear(&self, draft: &mut Draft, targets: &mut [Resources]) {
+        let scale = draft.scale;
+        let (mut tasks, enough) = self.in_the_way(scale, |place, size| {
+            let affordable = scale.calculator.fits(size, targets[place].each_min(draft.budget));
+            if affordable {
+                targets[place] -= size;
+                draft.budget -= size;
+            }
+            affordable
+        });
+        tasks.retain(|(_, task)| !draft.is_chosen(task));
+        for (place, task) in &tasks {
+            // A failed attempt is refunded to the queues but not to the budget, as in Hadoop.
+            if enough { draft.choose(task) } else { targets[*place] += task.size }
+        }
+        if let Some(eviction) =
+            draft.explain(|| "its queue is over its share, and its node is reserved for another app".into())
+        {
+            eviction.beneficiary = Some(self.reservation.app);
+        }
+    }
+}
