@@ -58,7 +58,7 @@ impl Audit<'_> {
             Support::Supported("") => Some("has no effect here".into()),
             Support::Supported(when) => Some(format!("has no effect: it applies only {when}")),
             Support::Unsupported(idle) if !self.value.trimmed().eq_ignore_ascii_case(idle) => {
-                Some("is not supported: Heddle schedules as if it were not set".into())
+                Some("is not supported: Heddle schedules without this feature".into())
             }
             Support::Unsupported(_) | Support::Meaningless => None,
         }

@@ -38,6 +38,12 @@ impl Section {
 
 pub const SECTIONS: [Section; 5] = [QUEUE, SCHEDULER, PREEMPTION, YARN, HEDDLE];
 
+/// Whether the key is one of ours, or is in a namespace that is wholly ours.
+pub(crate) fn may_matter(key: &str) -> bool {
+    let is_listed = key.strip_prefix(YARN.prefix).is_some_and(|rest| YARN.support_of(rest).is_some());
+    is_listed || [SCHEDULER, PREEMPTION, HEDDLE].iter().any(|section| key.starts_with(section.prefix))
+}
+
 const ALWAYS: Support = Supported("");
 
 pub(crate) const QUEUE: Section = Section {

@@ -57,10 +57,9 @@ impl Config {
         let resource_types = cluster::resource_types(all);
         let (minimum_allocation, maximum_allocation) = cluster::container_sizes(all, &resource_types);
         let (preemption, upkeep) = monitors::read(all);
-        let user_limit = |(key, value): (&str, Value)| {
-            let user = key.strip_suffix(".max-parallel-apps")?;
-            Some((user.into(), count(all.report.excusing("it is ignored", || value.read()?.integer())?)))
-        };
+        let parallel_apps = |value: Value| all.report.excusing("it is ignored", || value.read()?.integer().map(count));
+        let user_limit =
+            |(key, value): (&str, _)| Some((key.strip_suffix(".max-parallel-apps")?.into(), parallel_apps(value)?));
         Self {
             calculator: cluster::calculator(all, &resource_types),
             resource_types,
@@ -82,7 +81,7 @@ impl Config {
             settings,
             upkeep,
             parallel_apps_by_user: users.all().filter_map(user_limit).collect(),
-            parallel_apps_per_user: users.integer("max-parallel-apps").map_or(u32::MAX, count),
+            parallel_apps_per_user: users.get("max-parallel-apps").and_then(parallel_apps).unwrap_or(u32::MAX),
         }
     }
 

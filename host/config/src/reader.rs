@@ -82,8 +82,16 @@ impl Report {
 #[derive(Clone)]
 pub(crate) struct Keys<'a> {
     pub report: &'a Report,
-    /// Sorted settings, and the length of the prefix that they share.
-    layers: Vec<(&'a [Setting], usize)>,
+    layers: Vec<Layer<'a>>,
+}
+
+/// Sorted settings, and the length of the prefix that they share.
+type Layer<'a> = (&'a [Setting], usize);
+
+fn narrow<'a>((settings, skip): Layer<'a>, prefix: &str) -> Option<Layer<'a>> {
+    let from = &settings[settings.partition_point(|setting| &setting.key[skip..] < prefix)..];
+    let length = from.partition_point(|setting| setting.key[skip..].starts_with(prefix));
+    (length > 0).then(|| (&from[..length], skip + prefix.len()))
 }
 
 impl<'a> Keys<'a> {
@@ -92,17 +100,13 @@ impl<'a> Keys<'a> {
     }
 
     pub fn under(&self, prefix: &str) -> Self {
-        let narrow = |&(settings, skip): &(&'a [Setting], usize)| {
-            let from = &settings[settings.partition_point(|setting| &setting.key[skip..] < prefix)..];
-            let length = from.partition_point(|setting| setting.key[skip..].starts_with(prefix));
-            (length > 0).then(|| (&from[..length], skip + prefix.len()))
-        };
-        Self { report: self.report, layers: self.layers.iter().filter_map(narrow).collect() }
+        Self { report: self.report, layers: self.layers.iter().filter_map(|&layer| narrow(layer, prefix)).collect() }
     }
 
     /// The keys under `name` and a dot.
     pub fn of(&self, name: &str) -> Self {
-        self.under(name).under(".")
+        let layers = self.layers.iter().filter_map(|&layer| narrow(narrow(layer, name)?, "."));
+        Self { report: self.report, layers: layers.collect() }
     }
 
     pub fn or(mut self, fallback: Self) -> Self {

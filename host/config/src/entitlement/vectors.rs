@@ -1,5 +1,5 @@
-//! Capacity vectors. For each resource, amounts are served first, percentages divide what those leave, and weights share
-//! the rest. The order of the floating-point operations is Hadoop's, since results are rounded down.
+//! Capacity vectors. For each resource, amounts are served first, percentages divide what those leave, and weights
+//! share the rest. The floating-point operations are in Hadoop's order, since results are rounded down.
 
 use heddle_resource::{Quantity, Resources, Unit};
 

@@ -45,7 +45,7 @@ pub(crate) fn parse(path: &Path, bytes: &[u8], is_confined: bool) -> Result<Foun
     // Bytes in another encoding do no harm in a comment, or in a key that is not ours.
     let is_garbled = |text: &str| text.contains(char::REPLACEMENT_CHARACTER);
     let garbled = found.iter().filter(|(key, entry)| {
-        key.starts_with(crate::SCHEDULER) && (is_garbled(key) || entry.value.as_deref().is_some_and(is_garbled))
+        (is_garbled(key) || entry.value.as_deref().is_some_and(is_garbled)) && crate::catalog::may_matter(key)
     });
     let faults = garbled.map(|(key, entry)| entry.origin.says("is not UTF-8: save the file as UTF-8").about(key));
     match faults.collect::<Vec<_>>() {

@@ -20,6 +20,10 @@ pub(super) fn from_yaml(text: &str, file: &Origin) -> Result<Found, Refusal> {
     let options = serde_saphyr::options! {
         duplicate_keys: serde_saphyr::DuplicateKeyPolicy::LastWins,
         strict_booleans: true,
+        leading_zero_numbers_as_strings: true,
+        non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
+        // CloudFormation's `!Ref Name` must not pass for the text "Name".
+        local_tags_as_maps: true,
         with_snippet: false,
     };
     let document = serde_saphyr::from_str_with_options(text, options).map_err(|error| {
@@ -81,7 +85,11 @@ impl Walk<'_> {
             if is_ours || (key.contains('.') && !value.is_object() && !value.is_array()) {
                 self.add(key, value, is_true(finals.and_then(|finals| finals.get(key))));
             } else if key != "properties_attributes" && !is_other_file {
+                let known = self.found.len();
                 self.visit(value, fields.get("properties_attributes").and_then(|attributes| attributes.get("final")));
+                if let Some((inner, entry)) = self.found.get(known).filter(|_| key == "If" || key == "Fn::If") {
+                    self.faults.push(entry.origin.says("depends on a condition: keep one branch").about(inner));
+                }
             }
         }
     }
@@ -92,8 +100,8 @@ impl Walk<'_> {
             Value::String(text) => self.found.push(property(key, text, origin, is_final)),
             Value::Null => self.found.push(property(key, "", origin, is_final)),
             Value::Bool(_) | Value::Number(_) => self.found.push(property(key, &value.to_string(), origin, is_final)),
-            _ if key.starts_with("yarn.scheduler.") => {
-                let cause = "is a list or a map: write the value itself, in quotes";
+            _ if crate::catalog::may_matter(key) => {
+                let cause = "is a list, a map or a template function: write the value itself, in quotes";
                 self.faults.push(origin.says(cause).about(key));
             }
             _ => {}

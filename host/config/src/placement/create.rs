@@ -4,7 +4,7 @@ use heddle_resource::Resources;
 
 use super::{AccessList, Rejection, Submission};
 use crate::limits::{QUEUE_DEPTH, QUEUES};
-use crate::queue::{Birth, Creation, Mode, flexible_template};
+use crate::queue::{Birth, Creation, MANAGED_TEMPLATE, Mode, flexible_template};
 use crate::reader::{Keys, Report};
 use crate::{Config, Queue};
 
@@ -69,7 +69,7 @@ impl Config {
         let (all, mut path) = (Keys::new(&self.settings, &report), self.queues[parent].path.clone());
         let plan = |(at, name): (usize, &&str)| {
             let template = match self.queues[parent].creation {
-                Creation::Managed(_) => all.under(crate::SCHEDULER).of(&path).of("leaf-queue-template"),
+                Creation::Managed(_) => all.under(crate::SCHEDULER).of(&path).of(MANAGED_TEMPLATE),
                 _ => flexible_template(self, &all, &path, at == lacking.len()),
             };
             path = format!("{path}.{name}");

@@ -12,7 +12,7 @@ use crate::{Config, Origin, SCHEDULER};
 
 pub(super) const BY_LABEL: &str = "accessible-node-labels.";
 
-/// A queue's capacity in one partition. Legacy mode uses the fractions, weight and amounts; otherwise the vectors count.
+/// A queue's capacity in one partition. The vectors count unless legacy mode is on.
 #[derive(Clone, Debug)]
 pub(crate) struct Capacity {
     pub label: String,

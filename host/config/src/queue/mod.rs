@@ -19,7 +19,7 @@ pub(crate) use capacity::{Capacities, Capacity};
 pub(crate) use names::Names;
 pub(crate) use read::{Defaults, Draft};
 pub(crate) use siblings::Mode;
-pub(crate) use template::{Creation, Template, flexible_template};
+pub(crate) use template::{Creation, MANAGED_TEMPLATE, Template, flexible_template};
 pub(crate) use vector::{Term, Vector};
 
 use crate::placement::{AccessList, PriorityGrant};

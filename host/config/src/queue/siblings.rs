@@ -45,7 +45,7 @@ impl Config {
         if self.is_legacy { capacity.is_absolute } else { capacity.vector.is_some_and(all_amounts) }
     }
 
-    /// Hadoop compares before any node has joined, so under the dominant calculator one amount must exceed in every type.
+    /// Hadoop compares before any node has joined, so amounts that are larger in one type and smaller in another pass.
     fn exceeds(&self, amounts: Resources, limit: Resources) -> bool {
         !limit.is_zero() && self.calculator.against(Resources::ZERO).exceeds(amounts, limit)
     }

@@ -1,6 +1,6 @@
 //! The largest container that a queue allows.
 
-use heddle_resource::{MEMORY, Quantity, Resources, Unit};
+use heddle_resource::{MEMORY, Resources};
 
 use crate::cluster::amount;
 use crate::reader::{Keys, Value};
@@ -57,8 +57,7 @@ impl Config {
         for pair in text.trim().trim_end_matches(',').split(',') {
             let (name, amount) = pair.trim().split_once('=')?;
             let digits = amount.trim_end_matches(['m', 'M', 'g', 'G']);
-            let number = digits.trim_end().parse::<u64>().ok()?;
-            let (as_written, _) = Quantity::from(number).convert(Unit::ONE)?;
+            let as_written = digits.trim_end().parse::<i64>().ok().filter(|&number| number >= 0)?;
             size[self.resource_types.index_of(name).ok()?] = match (name, &amount[digits.len()..]) {
                 ("memory", "") => as_written >> 20,
                 ("memory" | MEMORY, "g" | "G") => as_written.checked_mul(1024)?,

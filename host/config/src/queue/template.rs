@@ -8,7 +8,7 @@ use crate::placement::AccessList;
 use crate::reader::{Keys, count};
 use crate::{Config, SCHEDULER};
 
-const MANAGED_TEMPLATE: &str = "leaf-queue-template";
+pub(crate) const MANAGED_TEMPLATE: &str = "leaf-queue-template";
 const GUARANTEED_OR_ZERO: &str = "org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.queuemanagement.\
                                   GuaranteedOrZeroCapacityOverTimePolicy";
 
@@ -41,7 +41,7 @@ impl Creation {
     }
 }
 
-/// The `auto-queue-creation-v2` template for a child of `parent`. The template for its kind beats the common one; within
+/// The `auto-queue-creation-v2` template for a child of `parent`. The one for its kind beats the common one. Within
 /// each, the parent's own beats those under wildcards, such as `root.a.*` and then `root.*.*` for `root.a.b`.
 pub(crate) fn flexible_template<'a>(config: &Config, all: &Keys<'a>, parent: &str, is_leaf: bool) -> Keys<'a> {
     let creation = |path: &str| all.under(SCHEDULER).of(path).of("auto-queue-creation-v2");
@@ -90,7 +90,7 @@ impl Config {
                 && !capacity.is_absolute
                 && let Some(value) = keys_for(&keys, label).peek("capacity").or(options.peek("enabled"))
             {
-                value.misread("Hadoop gives these leaves nothing: under an absolute parent, give leaf-queue-template an absolute capacity");
+                value.misread("Hadoop gives these leaves nothing: make the template absolute, like its parent");
             }
             capacity
         };

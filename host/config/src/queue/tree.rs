@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::capacity::BY_LABEL;
 use super::{Birth, Draft};
 use crate::limits::{QUEUE_DEPTH, QUEUES};
 use crate::reader::{Keys, Value};
@@ -9,6 +10,7 @@ use crate::{Config, Queue, SCHEDULER};
 
 impl Config {
     pub(crate) fn read_tree(&mut self, all: &Keys) {
+        check_node_sorting(all, &all.under(SCHEDULER));
         self.read_subtree(all, &all.under(SCHEDULER).of("root"), None, "root", None);
     }
 
@@ -39,6 +41,7 @@ impl Config {
         draft.is_leaf = is_childless && parent.is_some() && reservable.is_none();
         let index = self.add_queue(self.read_queue(&draft));
         self.try_templates(all, index);
+        check_node_sorting(all, keys);
 
         match (list, reservable) {
             (Some(list), _) if !self.read_children(all, keys, index, list) => return false,
@@ -54,6 +57,12 @@ impl Config {
                 }));
             }
             (None, None) if is_childless && parent.is_none() => {
+                let is_stray = |key: &str| {
+                    key.ends_with(".capacity") && !key.starts_with("default.") && !key.starts_with(BY_LABEL)
+                };
+                if let Some((_, value)) = keys.all().find(|(key, _)| is_stray(key)) {
+                    value.fault(format!("no queues are listed: name them in {SCHEDULER}root.queues"));
+                }
                 self.read_subtree(all, &keys.of("default"), Some(index), "default", None);
                 self.check_children(index, keys, keys.peek("default.capacity"));
             }
@@ -85,5 +94,15 @@ impl Config {
         }
         self.check_children(parent, keys, Some(list));
         true
+    }
+}
+
+/// Multi-node placement is not supported, but Hadoop refuses a policy for it that has no class.
+fn check_node_sorting(all: &Keys, keys: &Keys) {
+    if let Some(value) = keys.peek("multi-node-sorting.policy").filter(|value| !value.text().is_empty()) {
+        let class = format!("{SCHEDULER}multi-node-sorting.policy.{}.class", value.trimmed());
+        if all.peek(&class).is_none() {
+            value.fault(format!("names a policy that has no class: set {class}"));
+        }
     }
 }
