@@ -46,13 +46,24 @@ def cases_in(folder: Path) -> list[Case]:
     return sorted(Case(name, int(seed)) for name, _, seed in names if name and seed.isdecimal())
 
 
-def record(folder: Path, families: Iterable[str], first_seed: int, count: int) -> list[Case]:
-    """Writes the cases that Hadoop accepts and that do not hang on hash order, and returns them."""
+def add_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--ordered", action="store_true", help="drop no seed: record Hadoop with its ties ordered")
+
+
+def record(folder: Path, families: Iterable[str], first_seed: int, count: int, *, ordered: bool) -> list[Case]:
+    """Writes the cases that Hadoop accepts and, unless `ordered`, that do not hang on hash order. Returns them."""
     wanted = [Case(name, seed) for name in families for seed in range(first_seed, first_seed + count)]
     folder.mkdir(parents=True, exist_ok=True)
     # The oracle fails for any workload that Hadoop refuses, so a broken build has to be told apart first.
     subprocess.run(["bash", "-e", ORACLE.with_name("build.sh")], check=True)
-    return [case for start in range(0, len(wanted), BATCH) for case in record_batch(folder, wanted[start:][:BATCH])]
+    record_some = record_ordered if ordered else record_batch
+    return [case for start in range(0, len(wanted), BATCH) for case in record_some(folder, wanted[start:][:BATCH])]
+
+
+def record_ordered(folder: Path, cases: list[Case]) -> list[Case]:
+    with tempfile.TemporaryDirectory() as name:
+        play(Path(name), cases, [PLAIN], ties="ordered")
+        return keep([case for case in cases if case.log(Path(name, PLAIN)).exists()], Path(name, PLAIN), folder)
 
 
 def record_batch(folder: Path, cases: list[Case]) -> list[Case]:
@@ -61,10 +72,13 @@ def record_batch(folder: Path, cases: list[Case]) -> list[Case]:
         play(scratch, cases, [PLAIN, RENAMED], ties="")
         cases = [case for case in cases if agree(scratch, case, RENAMED)]
         play(scratch, cases, [ORDERED], ties="ordered")
-        cases = [case for case in cases if agree(scratch, case, ORDERED)]
-        for case in cases:
-            shutil.copy(case.workload(scratch / PLAIN), folder)
-            shutil.copy(case.log(scratch / PLAIN), folder)
+        return keep([case for case in cases if agree(scratch, case, ORDERED)], scratch / PLAIN, folder)
+
+
+def keep(cases: list[Case], source: Path, folder: Path) -> list[Case]:
+    for case in cases:
+        shutil.copy(case.workload(source), folder)
+        shutil.copy(case.log(source), folder)
     return cases
 
 

@@ -1,6 +1,7 @@
 //! The `heddle` command.
 
 mod inputs;
+mod policy;
 mod progress;
 mod queues;
 mod report;
@@ -26,12 +27,16 @@ enum Command {
     Simulate(simulate::Arguments),
     /// Show the queue tree, with each queue's guarantee and maximum
     Queues(queues::Arguments),
+    /// Write, build, test and judge policies
+    #[command(subcommand)]
+    Policy(policy::Command),
 }
 
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Simulate(arguments) => simulate::run(arguments),
         Command::Queues(arguments) => queues::run(arguments),
+        Command::Policy(command) => policy::run(command),
     };
     result.unwrap_or_else(|error| {
         // Whoever reads our output, such as `head`, has had enough.

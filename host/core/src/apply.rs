@@ -182,6 +182,7 @@ impl State {
         if container.state == ContainerState::Running {
             let (size, node) = (self.containers.size(&container), &mut self.nodes[container.node.index()]);
             node.killable += size;
+            node.condemned.push(id);
             let partition = node.partition;
             self.up_the_tree(container.queue, |queue| queue.books[partition.index()].killable += size);
             self.containers[id] = Container { state: ContainerState::Killable, condemned: true, ..container };

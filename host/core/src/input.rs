@@ -61,6 +61,8 @@ pub enum Rejection {
     Placement(#[from] heddle_config::Rejection),
     #[error("its master {0}")]
     Master(#[from] InvalidRequest),
+    #[error("its lifetime must be above zero")]
+    NoLifetime,
     #[error("the cluster already has its maximum of {0} apps")]
     ClusterFull(u32),
     #[error("{queue} already has its maximum of {limit} apps")]

@@ -13,6 +13,9 @@ use crate::{AppSpec, Decision, Rejection, Scheduler};
 
 impl Scheduler {
     pub fn submit(&mut self, spec: &AppSpec) -> Result<AppId, Rejection> {
+        if spec.lifetime == Some(0) {
+            return Err(Rejection::NoLifetime);
+        }
         let placement = self.place_in_queue(spec)?;
         let queue = QueueId(placement.queue as u32);
         let master = spec.master.map(|size| self.state.master_ask(queue, size, spec.label)).transpose()?;

@@ -146,20 +146,16 @@ impl State {
             return Some(proposal);
         }
 
-        // Past a limit, or with enough reservations already, the app may only trade a reservation for a start.
+        // Past a limit, or with enough reservations already, the app may only trade its oldest reservation for a start.
         let excess = self.scale.larger(ask.size - *headroom, *over_user_limit);
         let over_limit = calculator.any_positive(excess);
         if over_limit || !self.may_take_more(app.queue, ask) {
             if reserve || (over_limit && !calculator.fits(excess, ask.size)) {
                 return None;
             }
-            proposal.instead_of = Some(self.reservation_to_trade(ask)?);
+            proposal.instead_of = Some(*ask.reservations.first()?);
         }
         Some(proposal)
-    }
-
-    fn reservation_to_trade(&self, ask: &Ask) -> Option<ContainerId> {
-        ask.reservations.first().copied()
     }
 
     /// Under lazy preemption, a leaf below its guarantee may have killable containers killed to find what it `lacks`.
@@ -172,14 +168,11 @@ impl State {
             true => self.fullness(leaf, offer.partition).1 < books.share.absolute_capacity,
             false => self.scale.exceeds(books.share.guarantee, books.used),
         };
-        let mut killable: Vec<_> =
-            node.containers.iter().map(|&id| &self.containers[id]).filter(|container| container.condemned).collect();
-        killable.sort_unstable_by_key(|container| (container.app, container.id));
-        let enough = killable.iter().position(|container| {
-            lacks -= self.containers.size(container);
+        let enough = node.condemned.iter().position(|&id| {
+            lacks -= self.containers.size(&self.containers[id]);
             !self.calculator().any_positive(lacks)
         })?;
-        below_guarantee.then(|| killable[..=enough].iter().map(|container| container.id).collect())
+        below_guarantee.then(|| node.condemned[..=enough].to_vec())
     }
 
     #[inline]

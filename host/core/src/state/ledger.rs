@@ -161,6 +161,7 @@ impl State {
         node.free += size;
         if container.condemned {
             node.killable -= size;
+            node.condemned.retain(|&other| other != id);
         }
         node.containers.swap_remove(container.node_slot as usize);
         if let Some(&moved) = node.containers.get(container.node_slot as usize) {

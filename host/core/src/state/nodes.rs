@@ -20,6 +20,8 @@ pub struct Node {
     pub total: Resources,
     /// In no order.
     pub containers: Vec<ContainerId>,
+    /// Those that make up `killable`, in the order in which they were condemned.
+    pub condemned: Vec<ContainerId>,
 }
 
 impl State {
@@ -40,7 +42,16 @@ impl State {
         self.scale.total += spec.size;
         self.largest_node = self.largest_node.each_max(spec.size);
         let (free, total, killable) = (spec.size, spec.size, Resources::ZERO);
-        self.nodes.push(Node { free, killable, reservation: None, partition, rack, total, containers: Vec::new() });
+        self.nodes.push(Node {
+            free,
+            killable,
+            reservation: None,
+            partition,
+            rack,
+            total,
+            containers: Vec::new(),
+            condemned: Vec::new(),
+        });
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Queues that hold more than their ideal give the excess back. Nothing here asks whether the freed room fits a request.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use heddle_sdk::*;
 
@@ -93,7 +94,10 @@ fn take_borrowed(draft: &mut Draft, apps: impl Iterator<Item = AppId>, owed: &mu
 
 /// Reservations go first, since dropping one loses no work.
 fn take_tasks(draft: &mut Draft, containers: &[Container], owed: &mut Owed, masters: &mut Vec<Container>) {
-    for reservation in containers.iter().filter(|container| container.state == ContainerState::Reserved) {
+    let mut reservations: Vec<_> =
+        containers.iter().filter(|container| container.state == ContainerState::Reserved).collect();
+    reservations.sort_by_key(|reservation| reservation.id);
+    for reservation in oldest_request_first(&reservations) {
         if !owed.is_paid() && !draft.is_chosen(reservation) {
             draft.choose_toward(owed, reservation);
             draft.drop_reservation(reservation);
@@ -108,6 +112,14 @@ fn take_tasks(draft: &mut Draft, containers: &[Container], owed: &mut Owed, mast
             masters.push(*container);
         }
     }
+}
+
+/// Keeps each request's reservations together, in the order given.
+fn oldest_request_first<'a>(reservations: &[&'a Container]) -> Vec<&'a Container> {
+    let mut firsts = BTreeMap::new();
+    let mut grouped = reservations.to_vec();
+    grouped.sort_by_cached_key(|it| *firsts.entry((it.app, it.request)).or_insert(it.id));
+    grouped
 }
 
 /// A queue keeps as many masters as its guarantee allows it.

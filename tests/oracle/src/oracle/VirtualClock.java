@@ -11,8 +11,9 @@ import org.objectweb.asm.Opcodes;
 
 /**
  * A Java agent that makes YARN's classes read the simulation's time instead of the wall clock. With
- * ORACLE_TIES=ordered it also gives the preemption classes and the list of nodes insertion-ordered
- * sets and maps, so that their ties follow the order of the config and of the workload.
+ * ORACLE_TIES=ordered it also gives insertion-ordered sets and maps to the preemption classes, the
+ * list of nodes, each node's containers and each app's reservations, so that ties follow the order
+ * of the config, of the workload and of events.
  */
 public final class VirtualClock {
   private static final long EPOCH = 1_700_000_000_000L;
@@ -43,7 +44,8 @@ public final class VirtualClock {
   }
 
   private static boolean breaksTies(String className) {
-    return className.contains("/monitor/capacity/") || className.endsWith("/ClusterNodeTracker");
+    return className.contains("/monitor/capacity/")
+        || className.matches(".*/(ClusterNodeTracker|SchedulerApplicationAttempt|.*SchedulerNode)");
   }
 
   private static byte[] redirect(byte[] code, boolean ordered) {
