@@ -1,8 +1,12 @@
 //! The `heddle` command.
 
+mod convert;
+mod fitting;
 mod inputs;
+mod output;
 mod policy;
 mod progress;
+mod provenance;
 mod queues;
 mod report;
 mod simulate;
@@ -27,6 +31,8 @@ enum Command {
     Simulate(simulate::Arguments),
     /// Show the queue tree, with each queue's guarantee and maximum
     Queues(queues::Arguments),
+    /// Turn a trace into a workload file
+    Convert(convert::Arguments),
     /// Write, build, test and judge policies
     #[command(subcommand)]
     Policy(policy::Command),
@@ -36,6 +42,7 @@ fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Simulate(arguments) => simulate::run(arguments),
         Command::Queues(arguments) => queues::run(arguments),
+        Command::Convert(arguments) => convert::run(arguments),
         Command::Policy(command) => policy::run(command),
     };
     result.unwrap_or_else(|error| {

@@ -11,6 +11,7 @@ use heddle_sdk::{Queue, Resources};
 use heddle_workload::Trace;
 use serde::Serialize;
 
+use crate::fitting::TraceFlags;
 use crate::inputs::{self, ClusterFlags};
 use crate::text;
 
@@ -23,6 +24,8 @@ pub struct Arguments {
     /// Print each queue's amounts in each partition as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    fitting: TraceFlags,
 }
 
 #[derive(Serialize)]
@@ -36,9 +39,10 @@ struct Row<'a> {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let trace = arguments.workload.as_deref().map_or_else(|| Ok(Trace::default()), heddle_workload::read)?;
     let origin = arguments.workload.unwrap_or_default().display().to_string();
+    let setup = arguments.cluster.setup(Vec::new());
+    let trace = arguments.fitting.fit(trace, &origin, &setup)?;
     // No policy is asked anything here, so none needs compiling.
-    let (scheduler, warnings) =
-        arguments.cluster.setup(Vec::new()).scheduler(&trace, &origin, &inputs::catalog()?.native())?;
+    let (scheduler, warnings) = setup.scheduler(&trace, &origin, &inputs::catalog()?.native())?;
     text::warn(warnings);
     if scheduler.node_count() > 0 {
         text::warn(scheduler.capacity_warnings());

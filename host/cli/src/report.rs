@@ -1,7 +1,6 @@
 //! A simulation's summary, for people.
 
 use heddle_lab::{AppReason, Ending, QueueSummary, Summary};
-use heddle_workload::Trace;
 use indexmap::IndexMap;
 
 use crate::text::{self, count, duration, percent, printable};
@@ -10,7 +9,7 @@ use crate::text::{self, count, duration, percent, printable};
 const MOST_REASONS: usize = 10;
 const MOST_NAMES: usize = 3;
 
-pub fn render(summary: &Summary, trace: &Trace) -> String {
+pub fn render(summary: &Summary, notes: &[String]) -> String {
     let mut lines = vec![headline(summary), String::new(), table(summary), String::new()];
     match summary.ending {
         Ending::Complete => {}
@@ -46,14 +45,8 @@ pub fn render(summary: &Summary, trace: &Trace) -> String {
             fault.first
         )));
     }
-    lines.extend(trace_notes(trace));
+    lines.extend(notes.iter().map(|note| printable(note)));
     lines.join("\n").trim_end().to_owned() + "\n"
-}
-
-/// What a trace's reader skipped and assumed.
-pub fn trace_notes(trace: &Trace) -> impl Iterator<Item = String> {
-    let skipped = trace.skipped.iter().map(|(reason, rows)| format!("Skipped {}: {reason}.", count(*rows, "row")));
-    skipped.chain(trace.notes.iter().cloned()).map(|line| printable(&line))
 }
 
 fn headline(summary: &Summary) -> String {

@@ -1,16 +1,18 @@
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Args;
 use heddle_lab::{EventLog, Pace, PolicyChoice, Summary, Tally};
 use serde::Serialize;
 
+use crate::fitting::TraceFlags;
 use crate::inputs::{self, ClusterFlags};
+use crate::output::Inputs;
 use crate::progress::Progress;
-use crate::{report, text};
+use crate::{provenance, report, text};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -27,9 +29,8 @@ pub struct Arguments {
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
-    /// Stop at this simulated time, such as 90m or 7d, in place of the workload's `until`
-    #[arg(long, value_name = "TIME", value_parser = heddle_workload::time::parse)]
-    until: Option<u64>,
+    #[command(flatten)]
+    fitting: TraceFlags,
     /// Add the real time spent in preemption rounds to the JSON summary
     #[arg(long, help_heading = "Measuring")]
     timings: bool,
@@ -64,15 +65,18 @@ struct Timings {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let mut trace = heddle_workload::read(&arguments.workload)?;
-    trace.workload.until = arguments.until.or(trace.workload.until);
+    let setup = arguments.cluster.setup(arguments.policy);
+    let inputs = Inputs::new(&arguments.workload, &arguments.fitting, [&setup]);
+    if let Some(path) = &arguments.events {
+        inputs.check_output("--events", path)?;
+    }
+    let trace = arguments.fitting.read(&arguments.workload, &setup)?;
     let (origin, workload) = (arguments.workload.display().to_string(), &trace.workload);
     let catalog = if arguments.native { inputs::catalog()?.native() } else { inputs::catalog()? };
-    let (mut scheduler, warnings) =
-        arguments.cluster.setup(arguments.policy.clone()).scheduler(&trace, &origin, &catalog)?;
+    let (mut scheduler, warnings) = setup.scheduler(&trace, &origin, &catalog)?;
     text::warn(warnings);
 
-    let log = arguments.open_log()?;
+    let log = arguments.events.as_deref().map(open_log).transpose()?;
     let pace = if arguments.every_tick { Pace::EveryTick } else { Pace::SkipIdleTicks };
     let mut observers = (Tally::default(), (log, Progress::new(workload.apps.len())));
     let outcome = heddle_lab::simulate(workload, &mut scheduler, pace, &mut observers).context(origin)?;
@@ -83,32 +87,23 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     }
 
     let summary = tally.finish(&outcome, workload, &scheduler);
+    let mut notes = Vec::from_iter(provenance::advice_on_queues(&trace, &summary, scheduler.config()));
+    notes.extend(provenance::describe(&trace, &setup)?);
     if arguments.json {
         let timings = arguments
             .timings
             .then_some(Timings { rounds: outcome.rounds, preemption_seconds: outcome.round_time.as_secs_f64() });
         let skipped_rows = trace.skipped.iter().map(|(reason, rows)| Skipped { reason, rows: *rows }).collect();
-        text::print_json(&Json { summary: &summary, skipped_rows, notes: &trace.notes, timings })?;
+        text::print_json(&Json { summary: &summary, skipped_rows, notes: &notes, timings })?;
     } else {
-        io::stdout().write_all(report::render(&summary, &trace).as_bytes())?;
+        io::stdout().write_all(report::render(&summary, &notes).as_bytes())?;
     }
     // Freeing millions of containers one by one would only delay the exit.
     std::mem::forget((scheduler, trace));
     Ok(ExitCode::SUCCESS)
 }
 
-impl Arguments {
-    fn open_log(&self) -> Result<Option<EventLog<BufWriter<File>>>> {
-        let Some(path) = &self.events else { return Ok(None) };
-        let same_file = |input: &PathBuf| {
-            input.canonicalize().is_ok_and(|input| path.canonicalize().is_ok_and(|path| path == input))
-        };
-        ensure!(
-            !self.cluster.conf.iter().chain([&self.workload]).any(same_file),
-            "--events would overwrite the input {}",
-            path.display()
-        );
-        let file = File::create(path).with_context(|| format!("creating {}", path.display()))?;
-        Ok(Some(EventLog::new(BufWriter::with_capacity(1 << 16, file))))
-    }
+fn open_log(path: &Path) -> Result<EventLog<BufWriter<File>>> {
+    let file = File::create(path).with_context(|| format!("creating {}", path.display()))?;
+    Ok(EventLog::new(BufWriter::with_capacity(1 << 16, file)))
 }

@@ -16,8 +16,9 @@ pub(crate) struct Format {
     pub read: fn(Input) -> Result<Trace, Fault>,
 }
 
-const JSON: Format = Format { name: "Heddle workload", read: document::read_json };
-const YAML: Format = Format { name: "Heddle workload", read: document::read_yaml };
+pub(crate) const OWN_FORMAT: &str = "Heddle workload";
+const JSON: Format = Format { name: OWN_FORMAT, read: document::read_json };
+const YAML: Format = Format { name: OWN_FORMAT, read: document::read_yaml };
 
 const UNKNOWN: &str = "this is no workload or trace that Heddle knows: it reads its own JSON and YAML, SWF, SLS, SYNTH, \
                        Rumen, ResourceManager logs, YARN's REST answers, sacct --parsable2 and Alibaba's GPU trace";

@@ -2,7 +2,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crate::recognise::recognise;
+use crate::recognise::{OWN_FORMAT, recognise};
 use crate::{Error, Fault, NodeGroup, Settings, Workload, input};
 
 /// A workload, and what its reader has to say of the file.
@@ -22,6 +22,10 @@ pub struct Trace {
 }
 
 impl Trace {
+    pub fn is_own_format(&self) -> bool {
+        self.format == OWN_FORMAT
+    }
+
     /// Runs these jobs on the nodes of another file, such as a topology, with the settings that those nodes need.
     pub fn use_nodes_of(&mut self, cluster: Self) -> Result<(), Fault> {
         let Self { workload, suggested_nodes, skipped, notes, .. } = cluster;

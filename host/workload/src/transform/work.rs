@@ -29,6 +29,14 @@ impl FromStr for By {
 }
 
 impl By {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Queue => "queue",
+            Self::User => "user",
+            Self::Group => "group",
+        }
+    }
+
     /// An app belongs to its first group, or to `none`. The queues `root.a` and `a` are the same.
     pub(super) fn key(self, app: &App) -> &str {
         match self {
