@@ -13,7 +13,7 @@ use wit_component::ComponentEncoder;
 
 const TARGET: &str = "wasm32-unknown-unknown";
 /// Each file in one of these packages' `components` folders is a component.
-const PACKAGES: [&str; 1] = ["capacity"];
+const PACKAGES: [&str; 2] = ["capacity", "library"];
 const STAMP: &str = "sources.sha256";
 
 fn main() -> Result<()> {

@@ -1,0 +1,1 @@
+//! Each policy is a file in `components/`.
