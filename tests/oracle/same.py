@@ -15,6 +15,7 @@ COMPARED = {
     "reserve": ["node"],
     "warn": ["container"],
     "preempt": ["container"],
+    "reclaim": ["container"],
     "finish": [],
     "fail": [],
     "expire": [],

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use heddle_sdk::{AppId, ContainerId, ContainerState, NodeId, Resources};
 
-use crate::state::{Container, Mark, Stage, State};
+use crate::state::{App, Container, Mark, Stage, State};
 use crate::{Decision, Grant};
 
 impl State {
@@ -61,24 +61,35 @@ impl State {
     }
 
     fn activate(&mut self, id: AppId) {
-        let app = &self.apps[id];
-        let (member, priority, (partition, master), waiting) =
-            (app.member, app.priority, app.master, !app.open_asks.is_empty());
-        let leaf = self.leaf_mut(app.queue);
+        let App { queue, member, priority, seat, master: (partition, master), .. } = self.apps[id];
+        let leaf = self.leaf_mut(queue);
         leaf.pending.remove(&(Reverse(priority), id));
-        let seat = leaf.ranking.join(id.0, waiting);
+        leaf.counted_twice -= u32::from(seat.is_some());
         leaf.members.charge_master(member, partition, master);
         leaf.members.change_apps(member, |member| {
             member.pending_apps -= 1;
-            member.seats.insert(seat);
+            member.active_apps += 1;
         });
-        self.apps[id].stage = Stage::Active(seat);
+        self.apps[id].stage = Stage::Active;
+        self.give_seat(id);
+    }
+
+    pub fn give_seat(&mut self, id: AppId) {
+        let app = &self.apps[id];
+        if app.seat.is_none() {
+            let (member, waiting) = (app.member, !app.open_asks.is_empty());
+            let leaf = self.leaf_mut(app.queue);
+            let seat = leaf.ranking.join(id.0, waiting);
+            leaf.members[member].seats.insert(seat);
+            self.apps[id].seat = Some(seat);
+        }
     }
 
     #[inline]
     fn allocate(&mut self, grant: &Grant) {
         if self.nodes[grant.node.index()].reservation == Some(grant.container) {
             self.release_reservation(grant.container);
+            self.containers[grant.container].was_reserved = true;
             self.outdate_app(grant.app, |needs| needs.started_reservations);
         } else {
             self.create(grant);
@@ -129,6 +140,7 @@ impl State {
             state: ContainerState::Reserved,
             condemned: false,
             ever_warned: false,
+            was_reserved: false,
         });
         app.containers.push(grant.container);
         app.has_started = true;

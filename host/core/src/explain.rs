@@ -35,7 +35,7 @@ impl Scheduler {
         match app.stage {
             Stage::Parked => Some(state.parallel_blocker(app)),
             Stage::Pending => Some(state.master_blocker(app)),
-            Stage::Active(_) | Stage::Withdrawn => state.request_blocker(app),
+            Stage::Active | Stage::Withdrawn => state.request_blocker(app),
         }
     }
 }

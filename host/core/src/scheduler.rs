@@ -133,6 +133,13 @@ impl Scheduler {
         Some(grant.container)
     }
 
+    /// For rebuilding a moment of a cluster: the next `tasks` containers of a request have been preempted `times` before.
+    pub fn recall_preemptions(&mut self, app: AppId, request: u32, tasks: u32, times: u32) {
+        if let Some(ask) = self.state.apps.get(app).and_then(|app| app.ask_index(Some(request))) {
+            self.state.apps[app].asks[ask].retries.extend(std::iter::repeat_n(times, tasks as usize));
+        }
+    }
+
     /// Builds the books of queues that the config has gained, and gives them their policies.
     pub(crate) fn adopt_new_queues(&mut self) {
         for index in self.state.queues.len()..self.state.config.queues.len() {

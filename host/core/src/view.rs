@@ -52,7 +52,8 @@ impl Cluster for State {
         let Some(leaf) = self.queues.get(leaf.index()).and_then(|queue| queue.leaf.as_ref()) else { return Vec::new() };
         let mut active: Vec<_> = leaf.ranking.ranks().collect();
         active.sort_unstable();
-        let ids = active.into_iter().map(|rank| AppId(rank.id)).chain(leaf.pending.iter().map(|(_, id)| *id));
+        let pending = leaf.pending.iter().map(|(_, id)| *id).filter(|&id| !self.apps[id].is_active());
+        let ids = active.into_iter().map(|rank| AppId(rank.id)).chain(pending);
         ids.filter_map(|id| self.app(id, partition)).collect()
     }
 
@@ -241,7 +242,7 @@ impl State {
     }
 
     /// What a leaf's active apps wait for within their users' limits: with and without what they have reserved.
-    fn demand(&self, id: QueueId, partition: PartitionId) -> (Resources, Resources) {
+    pub fn demand(&self, id: QueueId, partition: PartitionId) -> (Resources, Resources) {
         let leaf = self.leaf(id);
         let mut demand = (Resources::ZERO, Resources::ZERO);
         for (slot, member) in leaf.members.iter() {

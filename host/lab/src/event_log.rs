@@ -113,7 +113,9 @@ impl<W: Write> Observer for EventLog<W> {
             Event::Warn { run, cause } => because(about_run("warn", run), cause, scene),
             Event::Observe { run, cause } => because(about_run("observe", run), cause, scene),
             Event::Preempt { run, cause, lost } => {
-                because(Line { lost_seconds: Some(lost as f64 / 1000.0), ..about_run("preempt", run) }, cause, scene)
+                // Under lazy preemption it is not a round that kills, but the allocation that wants the room.
+                let name = if scene.scheduler.config().preemption.lazy { "reclaim" } else { "preempt" };
+                because(Line { lost_seconds: Some(lost as f64 / 1000.0), ..about_run(name, run) }, cause, scene)
             }
             Event::Finish { app } => about("finish", app),
             Event::Fail { app, reason } => Line { reason: Some(reason), ..about("fail", app) },

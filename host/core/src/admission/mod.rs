@@ -31,6 +31,7 @@ impl Scheduler {
             user,
             member,
             stage: Stage::Withdrawn,
+            seat: None,
             priority: placement.priority,
             submitted: state.now,
             attempt_began: state.now,
@@ -113,10 +114,10 @@ impl Scheduler {
     fn check_app_limits(&self, queue: QueueId, user: UserId) -> Result<(), Rejection> {
         let (state, leaf) = (&self.state, self.state.leaf(queue));
         let path = || state.config.queues[queue.index()].path.clone();
-        let users_apps = leaf.members.find(user).map_or(0, |member| member.pending_apps + member.seats.len() as u32);
+        let users_apps = leaf.members.find(user).map_or(0, |member| member.pending_apps + member.active_apps);
         if state.apps.count() >= state.config.maximum_applications {
             Err(Rejection::ClusterFull(state.config.maximum_applications))
-        } else if state.queues[queue.index()].apps >= leaf.max_apps {
+        } else if state.queues[queue.index()].apps + leaf.counted_twice >= leaf.max_apps {
             Err(Rejection::QueueFull { queue: path(), limit: leaf.max_apps })
         } else if users_apps >= leaf.max_apps_per_user {
             Err(Rejection::UserFull { queue: path(), limit: leaf.max_apps_per_user })
@@ -160,12 +161,15 @@ impl Scheduler {
         }
 
         let App { queue, user, member, priority, attempt_began, master: (partition, master), .. } = state.apps[id];
-        let leaf = state.leaf_mut(queue);
+        let (seat, leaf) = (state.apps[id].seat.take(), state.leaf_mut(queue));
+        if let Some(seat) = seat {
+            leaf.ranking.leave(seat);
+            leaf.members[member].seats.remove(&seat);
+        }
         match stage {
-            Stage::Active(seat) => {
-                leaf.ranking.leave(seat);
+            Stage::Active => {
                 leaf.members.charge_master(member, partition, Resources::ZERO - master);
-                leaf.members.change_apps(member, |member| _ = member.seats.remove(&seat));
+                leaf.members.change_apps(member, |member| member.active_apps -= 1);
             }
             Stage::Pending => {
                 leaf.pending.remove(&(Reverse(priority), id));
@@ -173,6 +177,7 @@ impl Scheduler {
             }
             Stage::Parked | Stage::Withdrawn => {
                 leaf.parked.remove(&(attempt_began, id));
+                leaf.members.change_apps(member, |_| {});
                 state.accounts[user.index()].parked.remove(&(attempt_began, id));
             }
         }

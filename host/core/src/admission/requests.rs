@@ -52,6 +52,9 @@ impl Scheduler {
             (spec.time_limit, spec.checkpoint_interval.filter(|&interval| interval > 0));
         state.set_outstanding(id, index, spec.count);
         state.outdate_app(id, |needs| needs.demand);
+        if state.config.emulate_hadoop {
+            state.slip_past_activation(id);
+        }
         Ok(())
     }
 }
@@ -63,6 +66,16 @@ fn sorted_set<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 }
 
 impl State {
+    /// In a `fair` leaf with size-based weight, Hadoop sorts any app that asks into the order, active or not.
+    fn slip_past_activation(&mut self, id: AppId) {
+        let (app, leaf) = (&self.apps[id], self.apps[id].queue);
+        let ordering = &self.config.queues[leaf.index()].ordering;
+        if app.seat.is_none() && ordering.settings.iter().any(|(name, _)| name == "size-based-weight") {
+            self.leaf_mut(leaf).counted_twice += 1;
+            self.give_seat(id);
+        }
+    }
+
     pub(super) fn master_ask(
         &mut self,
         queue: QueueId,

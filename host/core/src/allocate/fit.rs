@@ -136,8 +136,10 @@ impl State {
         let (ask, room) = (&app.asks[index], self.open_room(offer.node));
         let kill = match calculator.has_room(room, ask.size) {
             true => Some(Vec::new()),
-            false if calculator.fits(ask.size, node.total) => self.killable_for(offer, app.queue, ask.size - room),
-            false => return None,
+            false if !calculator.fits(ask.size, node.total) => return None,
+            // A node that is a whole container short has not finished stopping the last victims.
+            false if !calculator.has_room(room + ask.size.times(2).map(|amount| amount - 1), ask.size) => None,
+            false => self.killable_for(offer, app.queue, ask.size - room),
         };
         let (reserve, kill) = (kill.is_none(), kill.unwrap_or_default());
         let mut proposal = Proposal { app: id, ask: index, reserve, off_switch: true, instead_of: None, kill };

@@ -78,7 +78,12 @@ impl Scheduler {
         let used = state.books(leaf, offer.partition).used;
         let barrier = if state.scale.exceeds(ceiling, used) { None } else { state.barrier(leaf, offer, ceiling, used) };
         let passes = |rank: &Rank| barrier.as_ref().is_none_or(|barrier| rank < barrier);
-        if state.leaf(leaf).ranking.len() == 0 || (barrier.is_some() && !state.leaf(leaf).ranking.ranks().any(passes)) {
+        if !state
+            .leaf(leaf)
+            .ranking
+            .ranks()
+            .any(|rank| passes(rank) && state.is_listed_for(AppId(rank.id), offer.partition))
+        {
             return Outcome::Nothing;
         }
         state.set_reach(leaf, limit);

@@ -5,11 +5,11 @@ mod guarded;
 mod scopes;
 mod timers;
 
-use heddle_sdk::{Millis, QueueId, Round};
+use heddle_sdk::{Millis, PartitionId, QueueId, Round};
 
 use crate::Scheduler;
 use crate::policy::{PolicyId, Role};
-use crate::state::Mode;
+use crate::state::{Mode, State};
 use check::Verdict;
 use guarded::Guarded;
 
@@ -17,6 +17,18 @@ use guarded::Guarded;
 pub(crate) struct Rounds {
     /// The state's count of changes after a round that could only repeat itself.
     settled_at: Option<u64>,
+}
+
+impl State {
+    /// Whether preemption within the leaf will look at its users' limits. Hadoop keeps a limit that it has looked at
+    /// even when users come and go, so the moment of looking shows in later decisions.
+    fn weighs_users(&self, leaf: QueueId, partition: PartitionId) -> bool {
+        let (fullness, apps) =
+            (self.fullness(leaf, partition).0, self.leaf(leaf).ranking.len() + self.leaf(leaf).pending.len());
+        let busy = apps > 1 && fullness >= self.config.preemption.within_queue_threshold;
+        let wanting = || fullness > 1.0 || self.scale.is_positive(self.demand(leaf, partition).0);
+        self.config.queues[leaf.index()].preempt_within && busy && wanting()
+    }
 }
 
 impl Scheduler {
@@ -92,11 +104,16 @@ impl Scheduler {
             if self.state.queues[leaf.index()].leaf.as_ref().is_none_or(|leaf| leaf.ranking.len() == 0) {
                 continue;
             }
-            self.rank_apps(leaf);
+            // Where keys lag behind started reservations, the moment of asking shows in later decisions. Hadoop asks
+            // only in leaves that it may take from.
+            let needs = self.state.leaf(leaf).ranking.needs;
+            if self.state.config.queues[leaf.index()].preemptable || !needs.usage || needs.started_reservations {
+                self.rank_apps(leaf);
+            }
             keys_expire |= self.state.leaf(leaf).ranking.next_expiry.is_some();
             for partition in self.state.partition_ids() {
                 self.state.remember_user_limit(leaf, partition, Mode::Own);
-                if self.state.config.queues[leaf.index()].preempt_within {
+                if self.state.weighs_users(leaf, partition) {
                     self.state.remember_contended_limit(leaf, partition);
                 }
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use heddle_sdk::{AppId, ContainerId, ContainerState, Hold};
 
 use super::check::{Verdict, Victim};
-use crate::state::State;
+use crate::state::{Container, State};
 use crate::{Cause, Decision, Scheduler};
 
 impl Scheduler {
@@ -66,7 +66,19 @@ impl State {
             Some(mark) if mark.given.saturating_add(wait) > self.now => {}
             Some(_) if self.config.preemption.lazy => self.apply(Decision::Condemn(own.id)),
             Some(_) if reserved => self.apply(Decision::Unreserve(own.id)),
+            Some(_) if self.config.emulate_hadoop && container.borrowed && own.was_reserved => self.miss(own.id),
             Some(_) => self.kill(own.id, cause, bereaved),
+        }
+    }
+
+    /// Hadoop takes a borrower that began as a reservation to be one still. Its kill misses the container, and hits the
+    /// same request's reservation on that node if there is one.
+    fn miss(&mut self, id: ContainerId) {
+        let Container { app, ask, node, .. } = self.containers[id];
+        self.apply(Decision::Reprieve(id));
+        let reservation = self.nodes[node.index()].reservation;
+        if let Some(hit) = reservation.filter(|hit| self.apps[app].asks[ask as usize].reservations.contains(hit)) {
+            self.apply(Decision::Unreserve(hit));
         }
     }
 

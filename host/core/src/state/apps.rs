@@ -11,6 +11,8 @@ pub struct App {
     /// Its user's place among its leaf's members.
     pub member: usize,
     pub stage: Stage,
+    /// In its leaf's ranking, while it is scheduled.
+    pub seat: Option<u32>,
     pub priority: i32,
     pub submitted: Millis,
     pub attempt_began: Millis,
@@ -39,8 +41,7 @@ pub enum Stage {
     Parked,
     /// Held back by the limit on masters.
     Pending,
-    /// With its seat in the leaf's ranking.
-    Active(u32),
+    Active,
     /// Between two attempts.
     Withdrawn,
 }
@@ -96,7 +97,7 @@ pub struct Finished {
 
 impl App {
     pub fn is_active(&self) -> bool {
-        matches!(self.stage, Stage::Active(_))
+        self.seat.is_some()
     }
 
     pub fn is_parked(&self) -> bool {

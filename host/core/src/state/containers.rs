@@ -27,6 +27,7 @@ pub struct Container {
     /// Counted in its node's killable room, which lasts while it is stopping.
     pub condemned: bool,
     pub ever_warned: bool,
+    pub was_reserved: bool,
 }
 
 #[derive(Default)]

@@ -44,7 +44,7 @@ impl State {
     #[inline]
     pub fn outdate_app(&mut self, id: AppId, matters: impl Fn(&Needs) -> bool) {
         let app = &self.apps[id];
-        let (Stage::Active(seat), member) = (app.stage, app.member) else { return };
+        let (Some(seat), member) = (app.seat, app.member) else { return };
         let leaf = self.leaf_mut(app.queue);
         if matters(&leaf.ranking.needs) {
             leaf.ranking.outdate(seat);
@@ -119,11 +119,10 @@ impl State {
             app.open_asks.remove(place);
         }
         let (stage, waiting, leaf, member) = (app.stage, !app.open_asks.is_empty(), app.queue, app.member);
-        if let Stage::Active(seat) = stage {
+        if let Some(seat) = app.seat {
             self.leaf_mut(leaf).ranking.set_waiting(seat, waiting);
         }
-        // As in Hadoop, a request made while its user has no active app never makes that user count as asking.
-        if open && !self.leaf(leaf).members[member].seats.is_empty() {
+        if open && self.leaf(leaf).members.may_start_asking(member) {
             self.set_asking(id, true);
         } else if !waiting && stage != Stage::Withdrawn {
             self.set_asking(id, false);

@@ -66,6 +66,8 @@ pub struct Leaf {
     pub reach: Resources,
     /// Its maximum among unlabelled nodes, in whole minimum allocations.
     pub greatest_reach: Resources,
+    /// When emulating Hadoop: apps that slipped past activation, which it counts again, and for ever once they end.
+    pub counted_twice: u32,
     pub max_apps: u32,
     pub max_apps_per_user: u32,
 }

@@ -23,9 +23,14 @@ pub struct Member {
     pub books: ByPartition<MemberBooks>,
     pub apps: u32,
     pub pending_apps: u32,
-    /// The seats of its active apps.
+    pub active_apps: u32,
+    /// Its apps' seats in the leaf's ranking.
     pub seats: BTreeSet<u32>,
-    pub asking_apps: u32,
+    asking_apps: u32,
+    /// Whether it counts among all users, and among those who are asking. As in Hadoop, a user whose only apps are
+    /// parked or between attempts drops out of both, and rejoins the askers only after a pause in asking.
+    counted: bool,
+    counted_as_asker: bool,
     pub key: Option<(SortKey, Option<Millis>)>,
 }
 
@@ -99,13 +104,13 @@ impl Members {
     /// Counts one more app for `user`, and returns the user's slot.
     pub fn enrol(&mut self, user: UserId, weight: f32) -> usize {
         let slot = *self.by_user.entry(user).or_insert_with(|| {
-            self.weights += f64::from(weight);
             let slot = self.vacant.pop().unwrap_or(self.slots.len());
             self.slots.resize_with(self.slots.len().max(slot + 1), Member::default);
             self.slots[slot] = Member { user, weight, ..Member::default() };
             slot
         });
         self.slots[slot].apps += 1;
+        self.count(slot, true);
         slot
     }
 
@@ -113,7 +118,6 @@ impl Members {
         let member = &mut self.slots[slot];
         member.apps -= 1;
         if member.apps == 0 {
-            self.weights -= f64::from(member.weight);
             self.by_user.remove(&member.user);
             self.vacant.push(slot);
         }
@@ -121,25 +125,52 @@ impl Members {
 
     /// For changes to a member's pending or active apps.
     pub fn change_apps(&mut self, slot: usize, change: impl FnOnce(&mut Member)) {
-        let only_pending = |member: &Member| u32::from(member.pending_apps > 0 && member.seats.is_empty());
+        let only_pending = |member: &Member| u32::from(member.pending_apps > 0 && member.active_apps == 0);
         self.only_pending -= only_pending(&self.slots[slot]);
         change(&mut self.slots[slot]);
-        self.only_pending += only_pending(&self.slots[slot]);
+        let member = &self.slots[slot];
+        self.only_pending += only_pending(member);
+        self.count(slot, member.pending_apps + member.active_apps > 0);
+    }
+
+    /// As in Hadoop, a request made while its user has no active app does not make that user count as asking.
+    pub fn may_start_asking(&self, slot: usize) -> bool {
+        self.slots[slot].active_apps > 0 || !self.slots[slot].counted
     }
 
     /// One of the member's apps starts or stops asking.
     pub fn set_asking(&mut self, slot: usize, asking: bool) {
         let member = &mut self.slots[slot];
         member.asking_apps = if asking { member.asking_apps + 1 } else { member.asking_apps - 1 };
-        if member.asking_apps != u32::from(asking) {
+        if member.asking_apps == u32::from(asking) {
+            self.epoch += 1;
+            self.askers = if asking { self.askers + 1 } else { self.askers - 1 };
+            if asking {
+                self.count(slot, true);
+            }
+            self.count_as_asker(slot, asking);
+        }
+    }
+
+    fn count(&mut self, slot: usize, counted: bool) {
+        let member = &mut self.slots[slot];
+        if std::mem::replace(&mut member.counted, counted) != counted {
+            self.weights += f64::from(if counted { member.weight } else { -member.weight });
+        }
+        if !counted {
+            self.count_as_asker(slot, false);
+        }
+    }
+
+    fn count_as_asker(&mut self, slot: usize, asker: bool) {
+        let member = &mut self.slots[slot];
+        if std::mem::replace(&mut member.counted_as_asker, asker) == asker {
             return;
         }
-        self.epoch += 1;
-        self.askers = if asking { self.askers + 1 } else { self.askers - 1 };
-        self.askers_weights += f64::from(if asking { member.weight } else { -member.weight });
+        self.askers_weights += f64::from(if asker { member.weight } else { -member.weight });
         for (partition, pool) in (0..).map(PartitionId).zip(&mut self.pools) {
             let used = member.books.get(partition).used;
-            pool.used_by_askers = if asking { pool.used_by_askers + used } else { pool.used_by_askers - used };
+            pool.used_by_askers = if asker { pool.used_by_askers + used } else { pool.used_by_askers - used };
         }
     }
 
@@ -147,7 +178,7 @@ impl Members {
     #[inline]
     pub fn charge(&mut self, slot: usize, partition: PartitionId, amount: Resources, scale: &Scale) {
         let (member, pool) = (&mut self.slots[slot], &mut self.pools[partition.index()]);
-        if member.asking_apps > 0 {
+        if member.counted_as_asker {
             pool.used_by_askers += amount;
         }
         let books = member.books.get_mut(partition);

@@ -2,10 +2,10 @@
 //! topped up, until the water or the demand runs out.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 
 use heddle_sdk::{MAX_TYPES, PartitionId, Resources, Scale};
 
+use super::heap::Heap;
 use crate::{Aim, Draft};
 
 /// One queue's claim on one partition.
@@ -109,10 +109,12 @@ impl Filling<'_> {
                 line.join(place, claim, scale);
             }
         }
-        self.wanting.extend(line.heap.clone().into_sorted_vec().iter().rev().map(|Reverse((_, place))| place));
+        let mut wanting = line.heap.entries().to_vec();
+        wanting.sort_unstable();
+        self.wanting.extend(wanting.iter().map(|(_, place)| place));
 
         let (mut lowest, mut left_after_first_offer) = (Vec::new(), None);
-        while !line.heap.is_empty() && scale.is_positive(self.left) {
+        while line.heap.lowest().is_some() && scale.is_positive(self.left) {
             let (weights, pot) = (line.weights(self.claims, evenly), self.left);
             line.take_lowest(self.claims, &mut lowest);
             for &place in &lowest {
@@ -139,7 +141,7 @@ impl Filling<'_> {
 /// The queues that still want more, lowest first.
 #[derive(Default)]
 struct Line {
-    heap: BinaryHeap<Reverse<(Level, usize)>>,
+    heap: Heap<Level>,
     guarantees: Resources,
     /// For each type, how many of the queues have a capacity too small to guarantee them one unit of it.
     rounded_away: Resources,
@@ -148,7 +150,7 @@ struct Line {
 
 impl Line {
     fn join(&mut self, place: usize, claim: &Claim, scale: Scale) {
-        self.heap.push(Reverse((claim.level(scale), place)));
+        self.heap.push(claim.level(scale), place);
         self.guarantees += claim.guarantee;
         self.rounded_away += Self::rounded_away(claim);
         self.with_capacity += usize::from(claim.capacity != 0.0);
@@ -156,9 +158,8 @@ impl Line {
 
     fn take_lowest(&mut self, claims: &[Claim], lowest: &mut Vec<usize>) {
         lowest.clear();
-        let Some(&Reverse((level, _))) = self.heap.peek() else { return };
-        while let Some(&Reverse((_, place))) = self.heap.peek().filter(|next| next.0.0 == level) {
-            self.heap.pop();
+        let Some(level) = self.heap.lowest() else { return };
+        while let Some(place) = self.heap.pop_at(level) {
             self.guarantees -= claims[place].guarantee;
             self.rounded_away -= Self::rounded_away(&claims[place]);
             self.with_capacity -= usize::from(claims[place].capacity != 0.0);
@@ -173,12 +174,12 @@ impl Line {
     fn weights(&self, claims: &[Claim], evenly: bool) -> Weights {
         let by_capacity =
             std::array::from_fn(|index| !evenly && self.rounded_away[index] > 0 && self.guarantees[index] != 0);
-        let capacities = || self.heap.iter().map(|Reverse((_, place))| claims[*place].capacity).sum();
+        let capacities = || self.heap.entries().iter().map(|(_, place)| claims[*place].capacity).sum();
         Weights {
             guarantees: if evenly || self.with_capacity == 0 { Resources::ZERO } else { self.guarantees },
             capacities: if by_capacity.contains(&true) { capacities() } else { 0.0 },
             by_capacity,
-            queues: self.heap.len(),
+            queues: self.heap.entries().len(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What each queue would hold if the cluster could be shared out afresh, and so what each leaf holds too much.
 
 mod filling;
+mod heap;
 
 use heddle_sdk::{PartitionId, Resources, Scale};
 

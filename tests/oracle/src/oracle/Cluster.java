@@ -18,6 +18,7 @@ import org.apache.hadoop.yarn.api.records.NodeId;
 import org.apache.hadoop.yarn.api.records.NodeLabel;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.event.EventHandler;
+import org.apache.hadoop.yarn.security.YarnAuthorizationProvider;
 import org.apache.hadoop.yarn.server.resourcemanager.ClusterMetrics;
 import org.apache.hadoop.yarn.server.resourcemanager.amlauncher.AMLauncherEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.QueueMetrics;
@@ -113,6 +114,7 @@ final class Cluster implements AutoCloseable {
     Racks.OF_HOST.clear();
     Groups.getUserToGroupsMappingServiceWithLoadedConfiguration(conf);
     UserGroupInformation.reset();
+    YarnAuthorizationProvider.destroy();
   }
 
   private void addNode(Workload.Nodes group) throws Exception {

@@ -1,7 +1,9 @@
 package oracle;
 
 import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
 import java.util.Queue;
+import java.util.Set;
 import org.apache.hadoop.yarn.api.records.ApplicationAttemptId;
 import org.apache.hadoop.yarn.api.records.ContainerExitStatus;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
@@ -22,6 +24,9 @@ final class Scheduler extends CapacityScheduler {
   final Queue<Decision> decisions = new ArrayDeque<>();
   long heartbeatNanos;
 
+  /** Under lazy preemption, queues kill these without telling the scheduler. */
+  private final Set<RMContainer> killable = new LinkedHashSet<>();
+
   @Override
   protected void nodeUpdate(RMNode node) {
     long start = System.nanoTime();
@@ -40,6 +45,10 @@ final class Scheduler extends CapacityScheduler {
     if (!super.tryCommit(cluster, request, updatePending)) {
       return false;
     }
+    for (RMContainer killed : killable.stream().filter(RMContainer::completed).toList()) {
+      killable.remove(killed);
+      decisions.add(new Decision("reclaim", killed));
+    }
     if (placed.isAllocated()) {
       decisions.add(new Decision("allocate", placed.getRmContainer()));
     } else if (!alreadyReserved) {
@@ -55,6 +64,14 @@ final class Scheduler extends CapacityScheduler {
   }
 
   @Override
+  public void markContainerForKillable(RMContainer container) {
+    super.markContainerForKillable(container);
+    if (container.getState() != RMContainerState.RESERVED && !container.completed()) {
+      killable.add(container);
+    }
+  }
+
+  @Override
   protected void completedContainerInternal(
       RMContainer container, ContainerStatus status, RMContainerEventType event) {
     boolean preempted =
@@ -62,6 +79,7 @@ final class Scheduler extends CapacityScheduler {
             && container.getState() != RMContainerState.RESERVED
             && !container.completed();
     super.completedContainerInternal(container, status, event);
+    killable.remove(container);
     if (preempted) {
       decisions.add(new Decision("preempt", container));
     }

@@ -238,7 +238,7 @@ final class Simulation implements AutoCloseable {
             emit("warn", job.spec, "container", numbers.get(id));
           }
         }
-        default -> emit("preempt", job.spec, "container", numbers.get(id));
+        default -> emit(decision.kind(), job.spec, "container", numbers.get(id));
       }
     }
   }
