@@ -31,6 +31,8 @@ mod key;
 mod plan;
 mod roles;
 mod settings;
+#[cfg(not(target_arch = "wasm32"))]
+pub mod testing;
 #[doc(hidden)]
 pub mod wire;
 

@@ -1,0 +1,31 @@
+from collections.abc import Iterator
+
+from heddle import (
+    Container, Eviction, Preemption, Round, Scale, cluster, each_min, evict, minus, period, tasks_in, total,
+    unsaved_work,
+)  # fmt: skip
+
+
+class MyPolicy(Preemption):
+    """Takes back borrowed room from the containers that would lose the least work."""
+
+    mercy: int = period("5m", "How much work each earlier preemption of a task counts as.")
+
+    def victim_key(self, task: Container) -> list[float]:
+        """The smallest keys go first."""
+        loss = unsaved_work(task, cluster.now()) + task.times_preempted * self.mercy
+        return [loss]
+
+    def plan(self, round: Round) -> Iterator[Eviction]:
+        scale = Scale(cluster.get_overview())
+        for partition, top in enumerate(round.queues[0].shares):
+            leaves = [(queue, queue.shares[partition]) for queue in round.queues if queue.is_leaf]
+            due = total(each_min(share.demand, minus(share.guarantee, share.used)) for _, share in leaves)
+            wanted = each_min(minus(due, minus(top.guarantee, top.used)), round.cap)
+            for leaf, share in leaves:
+                kept = share.used
+                if scale.share(wanted) > 0 and scale.exceeds(kept, share.guarantee):
+                    for task in sorted(tasks_in(leaf, partition), key=self.victim_key):
+                        if scale.share(wanted) > 0 and not scale.exceeds(share.guarantee, minus(kept, task.size)):
+                            kept, wanted = minus(kept, task.size), minus(wanted, task.size)
+                            yield evict([task], f"{leaf.path} holds more than its share")
