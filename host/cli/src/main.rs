@@ -1,5 +1,6 @@
 //! The `heddle` command.
 
+mod compare;
 mod convert;
 mod fitting;
 mod inputs;
@@ -29,6 +30,8 @@ struct Arguments {
 enum Command {
     /// Play a workload or a trace, and show what the scheduler does with it
     Simulate(simulate::Arguments),
+    /// Play a workload under several policies or configs, side by side
+    Compare(compare::Arguments),
     /// Show the queue tree, with each queue's guarantee and maximum
     Queues(queues::Arguments),
     /// Turn a trace into a workload file
@@ -41,6 +44,7 @@ enum Command {
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Simulate(arguments) => simulate::run(arguments),
+        Command::Compare(arguments) => compare::run(arguments),
         Command::Queues(arguments) => queues::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Policy(command) => policy::run(command),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use heddle_lab::Setup;
+use heddle_report::Played;
 use same_file::is_same_file;
 use tempfile::NamedTempFile;
 
@@ -59,6 +60,12 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
         draft.persist(path).map(drop).map_err(|failure| failure.error)
     };
     replace(resolved(path)).with_context(|| format!("writing {}", path.display()))
+}
+
+/// The page names the workload without its folders, since pages get passed around.
+pub fn write_page(path: &Path, workload: &Path, runs: &[Played], notes: &[String]) -> Result<()> {
+    let title = workload.file_name().unwrap_or_default().to_string_lossy();
+    write_whole(path, |out| heddle_report::write_page(&title, runs, notes, out))
 }
 
 /// Such as a pipe or `/dev/stdout`, which is written to and never replaced.

@@ -3,7 +3,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::text;
 
-/// A bar of the apps that have ended, shown only on a terminal.
+/// A bar of the apps that have ended, shown only on a terminal. Clones add to the same bar.
+#[derive(Clone)]
 pub struct Progress {
     bar: ProgressBar,
     ended: u64,
@@ -33,8 +34,14 @@ impl Observer for Progress {
     fn tick(&mut self, scene: &Scene) {
         self.steps = (self.steps + 1) % Self::STEPS_PER_UPDATE;
         if self.steps == 0 {
-            self.bar.set_position(self.ended);
+            self.bar.inc(std::mem::take(&mut self.ended));
             self.bar.set_message(text::duration(scene.now as f64 / 1000.0));
         }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.inc(self.ended);
     }
 }

@@ -23,6 +23,9 @@ pub fn describe(trace: &Trace, setup: &Setup) -> Result<Vec<String>> {
     lines.extend(trace.skipped.iter().map(|(reason, rows)| format!("Skipped {}: {reason}.", count(*rows, "row"))));
     lines.extend(trace.notes.iter().cloned());
     lines.extend(suggested_nodes(trace));
+    if trace.workload.apps.is_empty() && !trace.workload.nodes.is_empty() {
+        lines.push("The file has nodes and no apps. To run a trace on them, give it as --nodes-from.".into());
+    }
 
     let overruled = overruled_suggestions(trace, setup)?;
     for (key, value) in &trace.suggested_settings {
@@ -54,13 +57,21 @@ fn suggested_nodes(trace: &Trace) -> Option<String> {
     })
 }
 
-/// The flags that would help, if apps were turned away for want of their queues.
-pub fn advice_on_queues(trace: &Trace, summary: &Summary, config: &Config) -> Option<String> {
-    let rejected: HashSet<_> = summary.rejected.iter().map(|rejected| &rejected.app).collect();
-    let lacks_leaf = |app: &App| config.find_queue(&app.queue).is_none_or(|queue| !config.queues[queue].is_leaf);
-    trace.workload.apps.iter().any(|app| rejected.contains(&app.name) && lacks_leaf(app)).then(|| {
-        "The config lacks queues that these apps name. Make them with --make-queues queue (or user, or group), or fit the \
-         apps to the config with --spread user, --map-user, --map-group or --map-queue."
-            .into()
-    })
+/// The apps that name no leaf of a config. Its mapping rules may still find them one.
+pub struct Homeless(HashSet<String>);
+
+impl Homeless {
+    pub fn find(trace: &Trace, config: &Config) -> Self {
+        let lacks_leaf = |app: &&App| config.find_queue(&app.queue).is_none_or(|queue| !config.queues[queue].is_leaf);
+        Self(trace.workload.apps.iter().filter(lacks_leaf).map(|app| app.name.clone()).collect())
+    }
+
+    /// The flags that would help, if any of them was turned away.
+    pub fn advice(&self, summary: &Summary) -> Option<String> {
+        summary.rejected.iter().any(|rejected| self.0.contains(&rejected.app)).then(|| {
+            "The config lacks queues that apps name. Make them with --make-queues queue, or fit the apps to the config \
+             with --spread user, --map-user, --map-group or --map-queue."
+                .into()
+        })
+    }
 }

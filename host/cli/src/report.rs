@@ -1,6 +1,7 @@
 //! A simulation's summary, for people.
 
 use heddle_lab::{AppReason, Ending, QueueSummary, Summary};
+use heddle_workload::Trace;
 use indexmap::IndexMap;
 
 use crate::text::{self, count, duration, percent, printable};
@@ -11,10 +12,19 @@ const MOST_NAMES: usize = 3;
 
 pub fn render(summary: &Summary, notes: &[String]) -> String {
     let mut lines = vec![headline(summary), String::new(), table(summary), String::new()];
+    lines.extend(notes.iter().map(|note| printable(note)));
+    lines.join("\n").trim_end().to_owned() + "\n"
+}
+
+/// Whatever kept apps from finishing, and policies from answering. Each line stands alone.
+pub fn mishaps(summary: &Summary, trace: &Trace) -> Vec<String> {
+    let mut lines = Vec::new();
     match summary.ending {
         Ending::Complete => {}
         Ending::TimeUp => {
-            lines.push(format!("Time was up with {} unfinished.", count(summary.unfinished.len(), "app")))
+            let to_come = trace.workload.apps.len() - summary.total.apps as usize - summary.rejected.len();
+            let to_come = if to_come == 0 { String::new() } else { format!(" and {to_come} not yet submitted") };
+            lines.push(format!("Time was up with {} unfinished{to_come}.", count(summary.unfinished.len(), "app")))
         }
         Ending::Stuck => lines.extend(by_reason("can never run", &summary.unfinished)),
         Ending::Livelock => {
@@ -40,13 +50,9 @@ pub fn render(summary: &Summary, notes: &[String]) -> String {
         let (policy, role, times, at) =
             (&fault.policy, fault.role, count(fault.count, "time"), duration(fault.first_at_seconds));
         let retired = if fault.retired { " It was retired, and the built-in policy took over." } else { "" };
-        lines.push(printable(&format!(
-            "The policy {policy} faulted {times} as {role}. At {at} it {}.{retired}",
-            fault.first
-        )));
+        lines.push(format!("The policy {policy} faulted {times} as {role}. At {at} it {}.{retired}", fault.first));
     }
-    lines.extend(notes.iter().map(|note| printable(note)));
-    lines.join("\n").trim_end().to_owned() + "\n"
+    lines
 }
 
 fn headline(summary: &Summary) -> String {
@@ -87,14 +93,15 @@ fn by_reason(fate: &str, apps: &[AppReason]) -> Vec<String> {
     for app in apps {
         reasons.entry(app.reason.as_deref().unwrap_or("it was running")).or_default().push(&app.app);
     }
-    let mut lines = Vec::from_iter((!apps.is_empty()).then(|| format!("{} {fate}:", count(apps.len(), "app"))));
+    let mut lines = Vec::new();
     for (reason, names) in reasons.iter().take(MOST_REASONS) {
         let (shown, rest) = names.split_at(names.len().min(MOST_NAMES));
         let others = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-        lines.push(printable(&format!("  {}{others}: {reason}", shown.join(", "))));
+        lines.push(format!("{} {fate} ({}{others}): {reason}", count(names.len(), "app"), shown.join(", ")));
     }
     if reasons.len() > MOST_REASONS {
-        lines.push(format!("  and {}; --json lists them all", count(reasons.len() - MOST_REASONS, "more reason")));
+        let rest = reasons.values().skip(MOST_REASONS).map(Vec::len).sum::<usize>();
+        lines.push(format!("{} {fate} for other reasons; --json lists them all.", count(rest, "more app")));
     }
     lines
 }

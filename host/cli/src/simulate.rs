@@ -3,15 +3,17 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Args;
 use heddle_lab::{EventLog, Pace, PolicyChoice, Summary, Tally};
+use heddle_report::{Meter, Played};
 use serde::Serialize;
 
 use crate::fitting::TraceFlags;
 use crate::inputs::{self, ClusterFlags};
-use crate::output::Inputs;
+use crate::output::{self, Inputs};
 use crate::progress::Progress;
+use crate::provenance::Homeless;
 use crate::{provenance, report, text};
 
 #[derive(Args)]
@@ -29,6 +31,9 @@ pub struct Arguments {
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
+    /// Also write a self-contained page with charts
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     #[command(flatten)]
     fitting: TraceFlags,
     /// Add the real time spent in preemption rounds to the JSON summary
@@ -67,9 +72,10 @@ struct Timings {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let setup = arguments.cluster.setup(arguments.policy);
     let inputs = Inputs::new(&arguments.workload, &arguments.fitting, [&setup]);
-    if let Some(path) = &arguments.events {
-        inputs.check_output("--events", path)?;
+    for (flag, path) in [("--events", &arguments.events), ("--html", &arguments.html)] {
+        path.iter().try_for_each(|path| inputs.check_output(flag, path))?;
     }
+    ensure!(arguments.html.is_none() || arguments.html != arguments.events, "--events and --html name the same file");
     let trace = arguments.fitting.read(&arguments.workload, &setup)?;
     let (origin, workload) = (arguments.workload.display().to_string(), &trace.workload);
     let catalog = if arguments.native { inputs::catalog()?.native() } else { inputs::catalog()? };
@@ -78,17 +84,24 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 
     let log = arguments.events.as_deref().map(open_log).transpose()?;
     let pace = if arguments.every_tick { Pace::EveryTick } else { Pace::SkipIdleTicks };
-    let mut observers = (Tally::default(), (log, Progress::new(workload.apps.len())));
+    let meter = arguments.html.is_some().then(|| Meter::new(&scheduler, true));
+    let mut observers = ((Tally::default(), meter), (log, Progress::new(workload.apps.len())));
     let outcome = heddle_lab::simulate(workload, &mut scheduler, pace, &mut observers).context(origin)?;
-    let (tally, (log, progress)) = observers;
+    let ((tally, meter), (log, progress)) = observers;
     drop(progress);
     if let Some((log, path)) = log.zip(arguments.events) {
         log.finish().with_context(|| format!("writing {}", path.display()))?;
     }
 
     let summary = tally.finish(&outcome, workload, &scheduler);
-    let mut notes = Vec::from_iter(provenance::advice_on_queues(&trace, &summary, scheduler.config()));
+    let mut notes = Vec::from_iter(Homeless::find(&trace, scheduler.config()).advice(&summary));
     notes.extend(provenance::describe(&trace, &setup)?);
+    let all_notes = [report::mishaps(&summary, &trace), notes.clone()].concat();
+    if let Some((meter, path)) = meter.zip(arguments.html) {
+        let usage = meter.finish(outcome.ended_at, &scheduler);
+        let run = Played { name: "this run".into(), summary: summary.clone(), usage, parting: None };
+        output::write_page(&path, &arguments.workload, &[run], &all_notes)?;
+    }
     if arguments.json {
         let timings = arguments
             .timings
@@ -96,7 +109,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         let skipped_rows = trace.skipped.iter().map(|(reason, rows)| Skipped { reason, rows: *rows }).collect();
         text::print_json(&Json { summary: &summary, skipped_rows, notes: &notes, timings })?;
     } else {
-        io::stdout().write_all(report::render(&summary, &notes).as_bytes())?;
+        io::stdout().write_all(report::render(&summary, &all_notes).as_bytes())?;
     }
     // Freeing millions of containers one by one would only delay the exit.
     std::mem::forget((scheduler, trace));
