@@ -1,11 +1,45 @@
+//! Testing policies, hunting their faults, and measuring their cost.
+
+mod test;
+
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Subcommand;
+use clap::{Args, Subcommand};
+use heddle_lab::PolicyChoice;
+use heddle_trial::{Entrant, Lineup};
+
+use crate::inputs;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Run scenarios against a policy
+    Test(test::Arguments),
+}
 
 pub fn run(command: Command) -> Result<ExitCode> {
-    match command {}
+    match command {
+        Command::Test(arguments) => test::run(arguments),
+    }
+}
+
+#[derive(Args)]
+struct Overrides {
+    /// A Hadoop key or a POLICY.SETTING; beats each cluster's own settings
+    #[arg(long, value_name = "KEY=VALUE", value_parser = inputs::key_and_value)]
+    set: Vec<(String, String)>,
+}
+
+impl Overrides {
+    /// A policy that cannot be used is reported here, once, and not by every run.
+    fn lineup(self, policies: Vec<PolicyChoice>) -> Result<Lineup> {
+        let catalog = inputs::catalog()?;
+        policies.iter().try_for_each(|policy| catalog.compile(&policy.source).map(drop))?;
+        let entrants = policies.into_iter().map(|policy| Entrant::chosen(policy, &catalog)).collect();
+        Ok(Lineup { catalog, entrants, set: self.set })
+    }
+}
+
+fn whole_tree(source: String) -> PolicyChoice {
+    PolicyChoice { queue: "root".into(), source }
 }
