@@ -1,22 +1,20 @@
 from collections.abc import Iterator
 
-from heddle import (
-    Container, Eviction, Preemption, Round, Scale, cluster, each_min, evict, minus, period, tasks_in, total,
-    unsaved_work,
-)  # fmt: skip
+import heddle
+from heddle import Scale, cluster, each_min, evict, minus, period, tasks_in, total, unsaved_work
 
 
-class MyPolicy(Preemption):
+class MyPolicy(heddle.Preemption):
     """Takes back borrowed room from the containers that would lose the least work."""
 
     mercy: int = period("5m", "How much work each earlier preemption of a task counts as.")
 
-    def victim_key(self, task: Container) -> list[float]:
+    def victim_key(self, task: heddle.Container) -> list[float]:
         """The smallest keys go first."""
         loss = unsaved_work(task, cluster.now()) + task.times_preempted * self.mercy
         return [loss]
 
-    def plan(self, round: Round) -> Iterator[Eviction]:
+    def plan(self, round: heddle.Round) -> Iterator[heddle.Eviction]:
         scale = Scale(cluster.get_overview())
         for partition, top in enumerate(round.queues[0].shares):
             leaves = [(queue, queue.shares[partition]) for queue in round.queues if queue.is_leaf]
