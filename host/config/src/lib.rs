@@ -28,5 +28,6 @@ pub use properties::Properties;
 pub use queue::{Ordering, Queue};
 
 /// The prefix of the Capacity Scheduler's own keys.
-const SCHEDULER: &str = "yarn.scheduler.capacity.";
-const PREEMPTION: &str = "yarn.resourcemanager.monitor.capacity.preemption.";
+pub const SCHEDULER: &str = "yarn.scheduler.capacity.";
+/// The prefix of the keys for preemption.
+pub const PREEMPTION: &str = "yarn.resourcemanager.monitor.capacity.preemption.";

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use heddle_sdk::{AppId, ContainerId, ContainerState, NodeId, Resources};
 
-use crate::state::{App, Container, Mark, Stage, State};
+use crate::state::{App, Ask, Container, Mark, Stage, State};
 use crate::{Decision, Grant};
 
 impl State {
@@ -20,6 +20,7 @@ impl State {
             Decision::Hold(holds) => self.holds.clone_from(holds),
             Decision::Warn { container, cause, wait, first, .. } => {
                 self.containers[*container].ever_warned |= first;
+                self.containers[*container].maybe_marked = true;
                 self.marks.insert(*container, Mark { given: self.now, wait: *wait, cause: cause.clone() });
             }
             Decision::Reprieve(container) => drop(self.marks.remove(container)),
@@ -36,9 +37,10 @@ impl State {
     /// A container for one of an app's asks: a new one, or its `reservation`.
     #[inline]
     pub fn grant(&self, app: AppId, ask: usize, node: NodeId, reservation: Option<ContainerId>) -> Grant {
-        let (ask, partition) = (&self.apps[app].asks[ask], self.nodes[node.index()].partition);
+        let (Ask { id: request, size, .. }, partition) =
+            (&self.apps[app].asks[ask], self.nodes[node.index()].partition);
         let container = reservation.unwrap_or_else(|| self.containers.next_id());
-        Grant { container, app, request: ask.id, node, partition, size: ask.size }
+        Grant { container, app, request: *request, ask: ask as u32, node, partition, size: *size }
     }
 
     fn unpark(&mut self, id: AppId) {
@@ -101,8 +103,7 @@ impl State {
         container.state = ContainerState::Running;
         container.started = self.now;
         container.times_preempted = app.asks[ask].retries.pop().unwrap_or(0);
-        container.node_slot = node.containers.len() as u32;
-        node.containers.push(grant.container);
+        container.node_slot = node.containers.insert(grant.container);
         node.free -= grant.size;
         app.holdings.get_mut(grant.partition).used += grant.size;
         app.needs_master &= grant.request.is_some();
@@ -125,24 +126,24 @@ impl State {
     #[inline]
     fn create(&mut self, grant: &Grant) {
         let app = &mut self.apps[grant.app];
-        let ask = app.ask_index(grant.request).expect("a grant answers an ask");
+        let ask = grant.ask as usize;
         self.containers.insert(Container {
             id: grant.container,
             started: self.now,
             app: grant.app,
             queue: app.queue,
             node: grant.node,
-            ask: ask as u32,
+            ask: grant.ask,
             size: app.asks[ask].size_index,
-            app_slot: app.containers.len() as u32,
+            app_slot: app.containers.insert(grant.container),
             node_slot: 0,
             times_preempted: 0,
             state: ContainerState::Reserved,
             condemned: false,
             ever_warned: false,
+            maybe_marked: false,
             was_reserved: false,
         });
-        app.containers.push(grant.container);
         app.has_started = true;
         self.charge(grant.app, grant.partition, grant.size);
     }

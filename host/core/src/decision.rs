@@ -59,6 +59,8 @@ pub struct Grant {
     pub app: AppId,
     /// `None` for the master.
     pub request: Option<u32>,
+    /// Where the app keeps that request.
+    pub(crate) ask: u32,
     pub node: NodeId,
     pub partition: PartitionId,
     pub size: Resources,

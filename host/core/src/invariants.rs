@@ -42,7 +42,7 @@ impl State {
             let sum = |counts: &dyn Fn(&crate::state::Container) -> bool| -> Resources {
                 node.containers
                     .iter()
-                    .map(|&id| &self.containers[id])
+                    .map(|id| &self.containers[id])
                     .filter(|it| counts(it))
                     .map(|it| self.containers.size(it))
                     .sum()
@@ -58,8 +58,11 @@ impl State {
                 return Err(format!("node {index} holds {running:?} of {:?}", node.total));
             }
         }
-        let placed =
-            self.nodes.iter().map(|node| node.containers.len() + usize::from(node.reservation.is_some())).sum();
+        let placed = self
+            .nodes
+            .iter()
+            .map(|node| node.containers.iter().count() + usize::from(node.reservation.is_some()))
+            .sum();
         same(|| "the number of containers".into(), self.containers.iter().count(), placed)
     }
 
@@ -70,7 +73,7 @@ impl State {
             let mut count = Count::default();
             let asks = app.asks.iter().filter(|ask| ask.partition == partition);
             count.holdings.pending = asks.map(|ask| ask.size.times(ask.count.into())).sum();
-            for container in app.containers.iter().map(|&id| &self.containers[id]) {
+            for container in app.containers.iter().map(|id| &self.containers[id]) {
                 let size = if self.nodes[container.node.index()].partition == partition {
                     self.containers.size(container)
                 } else {

@@ -107,6 +107,11 @@ impl Scheduler {
         (share.guarantee, share.maximum)
     }
 
+    /// All that the apps in a queue's subtree wait for.
+    pub fn pending(&self, queue: QueueId, partition: PartitionId) -> Resources {
+        self.state.books(queue, partition).pending
+    }
+
     /// Whether [`offer`](Self::offer) could do anything on any node.
     pub fn wants_offers(&self) -> bool {
         let root = &self.state.queues[QueueId::ROOT.index()];

@@ -3,7 +3,7 @@
 use heddle_sdk::*;
 use rustc_hash::FxHashMap;
 
-use crate::state::{self, Mode, State};
+use crate::state::{self, Mode, Roster, State};
 
 impl Cluster for State {
     fn now(&self) -> Millis {
@@ -153,7 +153,7 @@ impl Cluster for State {
             // Hadoop's preemption by queue priority ignores `disable_preemption`.
             protected: !self.config.queues[own.queue.index()].preemptable && !self.config.emulate_hadoop,
             started: own.started,
-            warned: self.marks.get(&id).map(|mark| mark.given),
+            warned: own.maybe_marked.then(|| self.marks.get(&id)).flatten().map(|mark| mark.given),
             last_checkpoint: saved.map(|saved| own.started + saved),
             time_limit: ask.and_then(|ask| ask.time_limit),
             times_preempted: own.times_preempted,
@@ -178,9 +178,8 @@ impl Cluster for State {
 }
 
 impl State {
-    fn oldest_first(&self, ids: &[ContainerId]) -> Vec<Container> {
-        let mut ids = ids.to_vec();
-        ids.sort_unstable();
+    fn oldest_first(&self, roster: &Roster) -> Vec<Container> {
+        let ids = roster.oldest_first();
         let mut containers = Vec::with_capacity(ids.len());
         containers.extend(ids.into_iter().filter_map(|id| self.container(id)));
         containers
@@ -244,18 +243,20 @@ impl State {
     /// What a leaf's active apps wait for within their users' limits: with and without what they have reserved.
     pub fn demand(&self, id: QueueId, partition: PartitionId) -> (Resources, Resources) {
         let leaf = self.leaf(id);
-        let mut demand = (Resources::ZERO, Resources::ZERO);
-        for (slot, member) in leaf.members.iter() {
-            let holdings =
-                member.seats.iter().map(|&seat| self.apps[AppId(leaf.ranking.rank(seat).id)].holdings.get(partition));
-            let (pending, unreserved) =
-                holdings.fold((Resources::ZERO, Resources::ZERO), |(pending, unreserved), app| {
-                    (pending + app.pending, unreserved + (app.pending - app.reserved).at_least_zero())
-                });
-            let headroom =
-                (self.user_limit(id, slot, partition, Mode::Own) - member.books.get(partition).used).at_least_zero();
-            demand = (demand.0 + pending.each_min(headroom), demand.1 + unreserved.each_min(headroom));
+        let mut by_member: FxHashMap<usize, (Resources, Resources)> = FxHashMap::default();
+        for app in leaf.ranking.waiting().map(|rank| &self.apps[AppId(rank.id)]) {
+            let (holdings, (pending, unreserved)) =
+                (app.holdings.get(partition), by_member.entry(app.member).or_default());
+            *pending += holdings.pending;
+            *unreserved += (holdings.pending - holdings.reserved).at_least_zero();
         }
-        demand
+        by_member.into_iter().fold(
+            Default::default(),
+            |demand: (Resources, Resources), (slot, (pending, unreserved))| {
+                let used = leaf.members[slot].books.get(partition).used;
+                let headroom = (self.user_limit(id, slot, partition, Mode::Own) - used).at_least_zero();
+                (demand.0 + pending.each_min(headroom), demand.1 + unreserved.each_min(headroom))
+            },
+        )
     }
 }

@@ -57,6 +57,17 @@ impl Setup {
         origin: &str,
         catalog: &Catalog,
     ) -> Result<(Scheduler, Vec<String>), SetupError> {
+        self.scheduler_with(trace, origin, catalog, Vec::new())
+    }
+
+    /// The same, with further policies that are loaded already.
+    pub fn scheduler_with(
+        &self,
+        trace: &Trace,
+        origin: &str,
+        catalog: &Catalog,
+        loaded: Vec<Assignment>,
+    ) -> Result<(Scheduler, Vec<String>), SetupError> {
         let properties = self.properties(trace, origin)?;
         let config = Config::new(&properties)?;
         let mut warnings: Vec<_> = config.warnings.iter().map(ToString::to_string).collect();
@@ -64,7 +75,8 @@ impl Setup {
         let assign = |choice: &PolicyChoice| {
             Ok(Assignment { queue: choice.queue.clone(), policy: catalog.load(&choice.source, settings_of)? })
         };
-        let assignments = self.policies.iter().map(assign).collect::<Result<_, CatalogError>>()?;
+        let assignments =
+            self.policies.iter().map(assign).chain(loaded.into_iter().map(Ok)).collect::<Result<_, CatalogError>>()?;
 
         let mut scheduler = Scheduler::new(config, built_ins(catalog.clone(), &properties), assignments)?;
         self.add_nodes(&mut scheduler, trace, origin)?;

@@ -42,13 +42,13 @@ impl Calculator {
 
     #[inline]
     pub fn fits(self, size: Resources, room: Resources) -> bool {
-        (0..self.counted()).all(|index| size[index] <= room[index])
+        self.all(|index| size[index] <= room[index])
     }
 
     /// Whether `room` holds one container of `size`. Unlike [`fits`](Self::fits), it ignores types that are not asked for.
     #[inline]
     pub fn has_room(self, room: Resources, size: Resources) -> bool {
-        (0..self.counted()).all(|index| size[index] == 0 || size[index] <= room[index])
+        self.all(|index| size[index] == 0 || size[index] <= room[index])
     }
 
     /// How many containers of `size` fit in `room`.
@@ -59,11 +59,11 @@ impl Calculator {
 
     #[inline]
     pub fn any_positive(self, amount: Resources) -> bool {
-        (0..self.counted()).any(|index| amount[index] > 0)
+        !self.all(|index| amount[index] <= 0)
     }
 
     pub fn all_positive(self, amount: Resources) -> bool {
-        (0..self.counted()).all(|index| amount[index] > 0)
+        self.all(|index| amount[index] > 0)
     }
 
     /// The largest of the ratios between the two, type by type.
@@ -126,16 +126,20 @@ impl Calculator {
         if self.is_dominant() { ceiling(narrow(exact)) } else { (exact + 0.5) as i64 }
     }
 
+    #[inline(always)]
+    fn all(self, holds: impl Fn(usize) -> bool) -> bool {
+        holds(0) && (self.counted == 1 || (holds(1) && (2..self.counted()).all(holds)))
+    }
+
     /// Computes the types that count. The memory calculator gives any memory one vcore, as Hadoop's does.
     #[inline]
     fn each(self, amount: impl Fn(usize) -> i64) -> Resources {
-        let mut result = Resources::ZERO;
-        result[0] = amount(0);
-        result[1] = i64::from(result[0] > 0);
-        for index in 1..self.counted() {
-            result[index] = amount(index);
+        // Writing the usual cases whole keeps them in registers.
+        match (self.counted, amount(0)) {
+            (1, memory) => Resources::new(memory, i64::from(memory > 0)),
+            (2, memory) => Resources::new(memory, amount(1)),
+            _ => Resources(std::array::from_fn(|index| if index < self.counted { amount(index) } else { 0 })),
         }
-        result
     }
 }
 
@@ -165,16 +169,16 @@ pub struct Scale {
 
 impl Scale {
     /// Compares the largest shares, then the next largest, and so on. Types that the total lacks are left out.
-    #[inline]
+    #[inline(always)]
     pub fn compare(&self, left: Resources, right: Resources) -> Ordering {
         match self.calculator.counted {
             1 => left[0].cmp(&right[0]),
-            2 if self.total[0] > 0 && self.total[1] > 0 => self.compare_two(&left, &right),
-            _ => self.compare_many(&left, &right),
+            _ if self.has_both() => self.compare_two(&left, &right),
+            _ => self.compare_many(left, right),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn compare_two(&self, left: &Resources, right: &Resources) -> Ordering {
         let (memory, vcores) = (left[0].cmp(&right[0]), left[1].cmp(&right[1]));
         if memory != vcores.reverse() || memory.is_eq() {
@@ -187,9 +191,9 @@ impl Scale {
         largest_first(left).partial_cmp(&largest_first(right)).unwrap_or(Ordering::Equal)
     }
 
-    fn compare_many(&self, left: &Resources, right: &Resources) -> Ordering {
+    fn compare_many(&self, left: Resources, right: Resources) -> Ordering {
         if self.present().next().is_none() {
-            return right.is_within(*left).cmp(&left.is_within(*right));
+            return right.is_within(left).cmp(&left.is_within(right));
         }
         let largest_first = |amount: &Resources| {
             let mut shares = [f64::NEG_INFINITY; MAX_TYPES];
@@ -197,7 +201,7 @@ impl Scale {
             shares[..self.calculator.counted()].sort_unstable_by(|a, b| b.total_cmp(a));
             shares
         };
-        largest_first(left).partial_cmp(&largest_first(right)).unwrap_or(Ordering::Equal)
+        largest_first(&left).partial_cmp(&largest_first(&right)).unwrap_or(Ordering::Equal)
     }
 
     #[inline]
@@ -225,9 +229,11 @@ impl Scale {
     /// The largest share of the total that `amount` takes in any type that counts.
     #[inline]
     pub fn share(&self, amount: Resources) -> f64 {
-        self.present()
-            .map(|index| self.share_of(&amount, index))
-            .fold(0.0, |most, share| if share > most { share } else { most })
+        let larger = |most: f64, share: f64| if share > most { share } else { most };
+        if self.has_both() {
+            return larger(larger(0.0, self.share_of(&amount, 0)), self.share_of(&amount, 1));
+        }
+        self.present().map(|index| self.share_of(&amount, index)).fold(0.0, larger)
     }
 
     /// How many times `part` is of `whole`, by their dominant shares.
@@ -238,6 +244,12 @@ impl Scale {
         } else {
             self.calculator.ratio(part, whole)
         }
+    }
+
+    /// The usual dominant case: memory and vcores, and some of each.
+    #[inline]
+    fn has_both(&self) -> bool {
+        self.calculator.counted == 2 && self.total[0] > 0 && self.total[1] > 0
     }
 
     #[inline]

@@ -49,7 +49,7 @@ impl Scheduler {
             ask_indexes: master.iter().map(|_| (None, 0)).collect(),
             asks: master.into_iter().collect(),
             open_asks: Vec::new(),
-            containers: Vec::new(),
+            containers: Default::default(),
         });
         let now = state.now;
         state.lifetimes.extend(expires.map(|expires| (expires, id)));
@@ -149,9 +149,7 @@ impl Scheduler {
 
     fn end_attempt(&mut self, id: AppId) {
         let state = &mut self.state;
-        let mut containers = state.apps[id].containers.clone();
-        containers.sort_unstable();
-        for container in containers {
+        for container in state.apps[id].containers.oldest_first() {
             let reserved = state.containers[container].state == ContainerState::Reserved;
             state.apply(if reserved { Decision::Unreserve(container) } else { Decision::Stop(container) });
         }

@@ -78,12 +78,10 @@ impl Scheduler {
         let used = state.books(leaf, offer.partition).used;
         let barrier = if state.scale.exceeds(ceiling, used) { None } else { state.barrier(leaf, offer, ceiling, used) };
         let passes = |rank: &Rank| barrier.as_ref().is_none_or(|barrier| rank < barrier);
-        if !state
-            .leaf(leaf)
-            .ranking
-            .ranks()
-            .any(|rank| passes(rank) && state.is_listed_for(AppId(rank.id), offer.partition))
-        {
+        let (ranking, has_lists) = (&state.leaf(leaf).ranking, state.leaf(leaf).has_lists);
+        let is_seen =
+            |rank: &Rank| passes(rank) && (!has_lists || state.is_listed_for(AppId(rank.id), offer.partition));
+        if !ranking.in_line(0).is_some_and(is_seen) && (barrier == Some(Rank::FIRST) || !ranking.ranks().any(is_seen)) {
             return Outcome::Nothing;
         }
         state.set_reach(leaf, limit);
@@ -96,7 +94,7 @@ impl Scheduler {
             else {
                 break;
             };
-            if !state.is_listed_for(app, offer.partition) {
+            if has_lists && !state.is_listed_for(app, offer.partition) {
                 continue;
             }
             let Some(over_user_limit) = state.over_user_limit(app, offer) else { continue };
@@ -128,7 +126,7 @@ impl State {
             let reserved = self.apps[AppId(rank.id)].holdings.get(PartitionId::DEFAULT).reserved;
             self.is_listed_for(AppId(rank.id), offer.partition) && !self.could_unreserve_below(ceiling, used, reserved)
         };
-        self.leaf(leaf).ranking.ranks().filter(stops).min().copied()
+        self.leaf(leaf).ranking.ranks().filter(stops).min().cloned()
     }
 
     /// Under `fifo-with-partitions`, an enforced partition's nodes see only the apps that were submitted to it.

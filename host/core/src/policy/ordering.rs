@@ -157,7 +157,7 @@ impl Siblings for AppsOf {
             return Ok((Rank { user: None, own, id }, expires));
         }
         let (user, user_expires) = self.user_key(policy, state, app.member)?;
-        Ok((Rank { user: Some(user), own, id }, expires.into_iter().chain(user_expires).min()))
+        Ok((Rank { user: Some(Box::new(user)), own, id }, expires.into_iter().chain(user_expires).min()))
     }
 }
 

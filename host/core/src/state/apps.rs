@@ -3,7 +3,7 @@ use std::ops::{Index, IndexMut};
 use heddle_sdk::{AppId, ContainerId, Millis, NodeId, PartitionId, QueueId, Resources, UserId};
 use rustc_hash::FxHashMap;
 
-use super::ByPartition;
+use super::{ByPartition, Roster};
 
 pub struct App {
     pub queue: QueueId,
@@ -31,8 +31,8 @@ pub struct App {
     pub ask_indexes: FxHashMap<Option<u32>, usize>,
     /// The asks with containers outstanding, in the order in which they are served.
     pub open_asks: Vec<usize>,
-    /// Reservations included, in no order.
-    pub containers: Vec<ContainerId>,
+    /// Reservations included.
+    pub containers: Roster,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -19,7 +19,7 @@ pub struct Container {
     pub ask: u32,
     /// An index into the sizes in use.
     pub size: u32,
-    /// Where it stands in its app's list and in its node's.
+    /// Where it stands in its app's roster and in its node's.
     pub app_slot: u32,
     pub node_slot: u32,
     pub times_preempted: u32,
@@ -27,6 +27,8 @@ pub struct Container {
     /// Counted in its node's killable room, which lasts while it is stopping.
     pub condemned: bool,
     pub ever_warned: bool,
+    /// False spares a look among the marks.
+    pub maybe_marked: bool,
     pub was_reserved: bool,
 }
 

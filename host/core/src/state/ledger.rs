@@ -162,10 +162,7 @@ impl State {
             node.killable -= size;
             node.condemned.retain(|&other| other != id);
         }
-        node.containers.swap_remove(container.node_slot as usize);
-        if let Some(&moved) = node.containers.get(container.node_slot as usize) {
-            self.containers[moved].node_slot = container.node_slot;
-        }
+        node.containers.remove(container.node_slot);
         self.containers.remove(id);
         self.changes += 1;
     }
@@ -173,12 +170,8 @@ impl State {
     #[inline]
     pub fn leave_app(&mut self, id: ContainerId) {
         let container = self.containers[id];
-        let containers = &mut self.apps[container.app].containers;
-        containers.swap_remove(container.app_slot as usize);
-        if let Some(&moved) = containers.get(container.app_slot as usize) {
-            self.containers[moved].app_slot = container.app_slot;
-        }
-        if !self.marks.is_empty() {
+        self.apps[container.app].containers.remove(container.app_slot);
+        if container.maybe_marked {
             self.marks.remove(&id);
         }
     }

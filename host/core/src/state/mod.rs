@@ -8,6 +8,7 @@ mod ledger;
 mod nodes;
 mod queues;
 mod ranking;
+mod roster;
 mod users;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -24,6 +25,7 @@ pub use history::History;
 pub use nodes::{Node, Partition, named_totals};
 pub use queues::{Mode, Queue};
 pub use ranking::{Rank, Ranking, SortKey};
+pub use roster::Roster;
 pub use users::{Account, Members};
 
 use crate::{Cause, Decision};

@@ -1,6 +1,6 @@
 use heddle_sdk::{ContainerId, Hold, NodeId, PartitionId, Resources, Scale};
 
-use super::State;
+use super::{Roster, State};
 use crate::{MAX_NODES, MAX_PARTITIONS, NodeError, NodeSpec};
 
 #[derive(Default)]
@@ -18,8 +18,7 @@ pub struct Node {
     pub partition: PartitionId,
     pub rack: usize,
     pub total: Resources,
-    /// In no order.
-    pub containers: Vec<ContainerId>,
+    pub containers: Roster,
     /// Those that make up `killable`, in the order in which they were condemned.
     pub condemned: Vec<ContainerId>,
 }
@@ -49,7 +48,7 @@ impl State {
             partition,
             rack,
             total,
-            containers: Vec::new(),
+            containers: Roster::default(),
             condemned: Vec::new(),
         });
         Ok(())

@@ -68,6 +68,8 @@ pub struct Leaf {
     pub greatest_reach: Resources,
     /// When emulating Hadoop: apps that slipped past activation, which it counts again, and for ever once they end.
     pub counted_twice: u32,
+    /// Whether it keeps a separate list of apps for some partition.
+    pub has_lists: bool,
     pub max_apps: u32,
     pub max_apps_per_user: u32,
 }
@@ -131,7 +133,9 @@ impl State {
             parent: config.parent.map(|parent| QueueId(parent as u32)),
             seat,
             books: vec![Books::default(); self.queues.first().map_or(1, |root| root.books.len())],
-            leaf: config.is_leaf.then(Box::default),
+            leaf: config
+                .is_leaf
+                .then(|| Box::new(Leaf { has_lists: !config.enforced_partitions.is_empty(), ..Leaf::default() })),
             ordering,
             ordering_name,
             apps: 0,

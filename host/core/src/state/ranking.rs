@@ -21,9 +21,10 @@ impl SortKey {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
-    pub user: Option<SortKey>,
+    /// Boxed, so that orders without one stay compact.
+    pub user: Option<Box<SortKey>>,
     pub own: SortKey,
     /// Of the queue or the app. It breaks ties.
     pub id: u32,
@@ -146,11 +147,14 @@ impl Ranking {
 
     #[inline]
     pub fn set_key(&mut self, index: u32, rank: Rank, expires: Option<Millis>) {
-        self.step_out(index);
+        let place = self.seats[index as usize].in_line.then(|| self.find(index));
         let seat = &mut self.seats[index as usize];
         (seat.rank, seat.expires, seat.outdated) = (rank, expires, false);
-        if seat.waiting {
-            self.step_in(index);
+        match place {
+            Some(place) if seat.waiting => self.shift(place),
+            Some(place) => (_, seat.in_line) = (self.line.remove(place), false),
+            None if seat.waiting => self.step_in(index),
+            None => {}
         }
         if let Some(expires) = expires {
             self.expire_by(expires);
@@ -164,22 +168,55 @@ impl Ranking {
     #[inline]
     fn step_in(&mut self, index: u32) {
         if !std::mem::replace(&mut self.seats[index as usize].in_line, true) {
-            self.line.insert(self.place_of(index), index);
+            self.line.insert(self.count_before(index, &self.line), index);
         }
     }
 
     #[inline]
     fn step_out(&mut self, index: u32) {
         if std::mem::replace(&mut self.seats[index as usize].in_line, false) {
-            // Whoever was just served is nearly always at the front.
-            self.line.remove(if self.line[0] == index { 0 } else { self.place_of(index) });
+            self.line.remove(self.find(index));
         }
     }
 
+    /// Moves the seat at `place`, whose key has changed, to where it now belongs. That is often where it is.
     #[inline]
-    fn place_of(&self, index: u32) -> usize {
-        let rank = self.rank(index);
-        self.line.partition_point(|&other| self.rank(other) < rank)
+    fn shift(&mut self, place: usize) {
+        let index = self.line[place];
+        if self.line.get(place + 1).is_some_and(|&next| self.precedes(next, index)) {
+            let passed = 1 + self.count_before(index, &self.line[place + 2..]);
+            self.line.copy_within(place + 1..=place + passed, place);
+            self.line[place + passed] = index;
+        } else if place > 0 && self.precedes(index, self.line[place - 1]) {
+            let to = self.count_before(index, &self.line[..place - 1]);
+            self.line.copy_within(to..place, to + 1);
+            self.line[to] = index;
+        }
+    }
+
+    /// Looking through the head of the line reads no keys, and whoever was just served is there.
+    #[inline]
+    fn find(&self, index: u32) -> usize {
+        self.line
+            .iter()
+            .take(32)
+            .position(|&other| other == index)
+            .unwrap_or_else(|| self.count_before(index, &self.line))
+    }
+
+    #[inline]
+    fn count_before(&self, index: u32, line: &[u32]) -> usize {
+        line.partition_point(|&other| self.precedes(other, index))
+    }
+
+    /// The derived order, with the usual case kept short.
+    #[inline(always)]
+    fn precedes(&self, one: u32, other: u32) -> bool {
+        let (one, other) = (self.rank(one), self.rank(other));
+        if one.user.is_some() {
+            return one < other;
+        }
+        one.own.0.iter().zip(&other.own.0).find(|(a, b)| a != b).map_or(one.id < other.id, |(a, b)| a < b)
     }
 
     #[inline]
@@ -196,6 +233,11 @@ impl Ranking {
     /// Everyone, waiting or not, in no order.
     pub fn ranks(&self) -> impl Iterator<Item = &Rank> {
         self.seats.iter().filter(|seat| seat.taken).map(|seat| &seat.rank)
+    }
+
+    /// Those who wait, in no order, whether or not the line is up to date.
+    pub fn waiting(&self) -> impl Iterator<Item = &Rank> {
+        self.seats.iter().filter(|seat| seat.waiting).map(|seat| &seat.rank)
     }
 
     pub fn len(&self) -> usize {

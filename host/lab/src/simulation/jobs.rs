@@ -7,7 +7,7 @@ use heddle_workload::{App, TaskGroup, Workload};
 
 #[derive(Debug, thiserror::Error)]
 pub enum WorkloadError {
-    #[error("there are no nodes: give --nodes and --node-size, or list them in the workload")]
+    #[error("there are no nodes: give --nodes and --node-size, or --nodes-from, or list them in the workload")]
     NoNodes,
     #[error("app {app:?}: {cause}")]
     Size { app: String, cause: ResourceError },
