@@ -78,12 +78,7 @@ impl Track {
 
     #[inline]
     fn look(&mut self, queue: QueueId, scene: &Scene, partitions: &[PartitionId], scale: &Scale) {
-        let pending = partitions
-            .iter()
-            .map(|&partition| {
-                scene.scheduler.cluster().queue(queue).map_or(Resources::ZERO, |it| it.shares[partition.index()].demand)
-            })
-            .sum();
+        let pending = partitions.iter().map(|&partition| scene.scheduler.pending(queue, partition)).sum();
         let guarantee = partitions.iter().map(|&partition| scene.scheduler.entitlement(queue, partition).0).sum();
         if self.seen != [self.held, pending, guarantee] {
             self.seen = [self.held, pending, guarantee];

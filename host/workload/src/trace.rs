@@ -28,7 +28,7 @@ impl Trace {
 
     /// Runs these jobs on the nodes of another file, such as a topology, with the settings that those nodes need.
     pub fn use_nodes_of(&mut self, cluster: Self) -> Result<(), Fault> {
-        let Self { workload, suggested_nodes, skipped, notes, .. } = cluster;
+        let Self { workload, suggested_settings, suggested_nodes, skipped, notes, .. } = cluster;
         self.workload.nodes = if workload.nodes.is_empty() { suggested_nodes } else { workload.nodes };
         if self.workload.nodes.is_empty() {
             return Err(Fault::new("the file lists no nodes"));
@@ -37,6 +37,7 @@ impl Trace {
             self.workload.settings.entry(key).or_insert(value);
         }
         if workload.apps.is_empty() {
+            self.suggested_settings.extend(suggested_settings);
             self.skipped.extend(skipped);
             self.notes.extend(notes);
         }

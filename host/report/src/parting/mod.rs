@@ -15,8 +15,8 @@ use serde::Serialize;
 use crate::words::duration;
 use decision::{Decision, InOrder, describe};
 
-/// Decisions to a hash. A billion of them leave a trail of 2 MB.
-const STRETCH: usize = 4096;
+/// Decisions to a hash. A billion of them leave a trail of 16 MB.
+const STRETCH: usize = 512;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Parting {

@@ -126,6 +126,9 @@ impl Collector {
 
     pub fn finish(mut self) -> Result<Trace, Fault> {
         self.suggest_maxima();
+        if self.trace.workload.nodes.iter().any(|group| group.label.is_some()) {
+            self.suggest("yarn.node-labels.enabled", true);
+        }
         let mut nodes = self.trace.workload.nodes.iter().chain(&self.trace.suggested_nodes);
         if self.largest().gpus > 0 || nodes.any(|group| Size::of(&group.resources).gpus > 0) {
             let needed = [("yarn.resource-types", GPU), (CALCULATOR, DOMINANT)];

@@ -14,6 +14,9 @@ const MAX_DEPTH: usize = 8;
 const LONGEST_NAME: usize = 48;
 /// Capacities are whole thousandths of a percent, so that siblings add up to exactly 100.
 const PARTS: u64 = 100_000;
+/// Hadoop charges even an unmanaged app for a master. Under a `user-limit-factor` of -1, a user's masters must fit in the
+/// queue's guarantee, so a small queue would run one app at a time on an idle cluster. A vast factor lifts that too.
+const FACTOR_WITHOUT_MASTERS: &str = "1000000";
 
 /// Sends each app to a leaf for its user, group or queue, and adds those queues to the workload's settings.
 /// A queue's capacity is its share of the work, and one user may take all that the queue can get.
@@ -27,7 +30,9 @@ pub fn make_queue_tree(workload: &mut Workload, by: By) {
     }
     if !loads.is_empty() {
         let mut leaves = HashMap::new();
-        root.write("root", &mut workload.settings, &mut leaves);
+        let has_masters = workload.apps.iter().any(|app| app.master.is_some());
+        let user_limit_factor = if has_masters { "-1" } else { FACTOR_WITHOUT_MASTERS };
+        root.write("root", user_limit_factor, &mut workload.settings, &mut leaves);
         workload.apps.iter_mut().for_each(|app| app.queue = leaves[by.key(app)].clone());
     }
 }
@@ -50,11 +55,11 @@ impl<'a> Queue<'a> {
         }
     }
 
-    fn write(mut self, path: &str, settings: &mut Settings, leaves: &mut HashMap<&'a str, Arc<str>>) {
+    fn write(mut self, path: &str, factor: &str, settings: &mut Settings, leaves: &mut HashMap<&'a str, Arc<str>>) {
         let mut set =
             |suffix: &str, value: String| settings.insert(format!("yarn.scheduler.capacity.{path}.{suffix}"), value);
         if self.children.is_empty() {
-            set("user-limit-factor", "-1".into());
+            set("user-limit-factor", factor.into());
             // Hadoop would scale this by capacity, and a small queue would turn its apps away.
             set("maximum-applications", self.keys.iter().map(|(_, load)| load.apps).sum::<u64>().to_string());
             let path = Arc::<str>::from(path);
@@ -71,7 +76,7 @@ impl<'a> Queue<'a> {
         for ((name, parts), child) in names.iter().zip(parts).zip(self.children.into_values()) {
             let path = format!("{path}.{name}");
             settings.insert(format!("yarn.scheduler.capacity.{path}.capacity"), (parts as f64 / 1000.0).to_string());
-            child.write(&path, settings, leaves);
+            child.write(&path, factor, settings, leaves);
         }
     }
 }

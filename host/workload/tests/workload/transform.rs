@@ -67,7 +67,7 @@ fn a_made_tree_has_safe_names_and_capacities_by_work() {
     for (queue, percent) in [("a_b", 55.0), ("a_b_2", 25.0), ("root_2", 20.0)] {
         assert!((setting(&apps, &format!("{queue}.capacity")).parse::<f64>().unwrap() - percent).abs() < 0.003);
     }
-    assert_eq!((setting(&apps, "a_b.user-limit-factor"), setting(&apps, "a_b.maximum-applications")), ("-1", "2"));
+    assert_eq!((setting(&apps, "a_b.user-limit-factor"), setting(&apps, "a_b.maximum-applications")), ("1000000", "2"));
 }
 
 #[test]

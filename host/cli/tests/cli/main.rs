@@ -1,0 +1,11 @@
+//! End-to-end tests of the `heddle` binary. They share one test binary, since each would link wasmtime.
+
+mod authoring;
+mod compare;
+mod hadoop;
+mod plans;
+mod properties;
+mod sandbox;
+mod simulate;
+mod support;
+mod traces;
