@@ -1,6 +1,7 @@
 // What preemption and protection ask about containers.
 
 import { compareLists } from "./amounts.js";
+import { whole } from "./surroundings.js";
 
 /** @import { Cluster, Container, Eviction, Queue } from "./contract.js" */
 /** @import { Parts } from "./index.js" */
@@ -57,5 +58,10 @@ export function sortedBy(items, keyOf) {
  * @returns {Eviction}
  */
 export function evict(containers, reason, { beneficiary = null, wait = null } = {}) {
-  return { containers: containers.map((container) => container.id), reason, beneficiary, wait };
+  return {
+    containers: containers.map((container) => BigInt(whole(container.id))),
+    reason: String(reason),
+    beneficiary: beneficiary === null ? null : whole(beneficiary),
+    wait: wait === null ? null : BigInt(whole(wait)),
+  };
 }

@@ -1,5 +1,7 @@
 // The Wasm side of the boundary: turns a policy into the exports that jco looks for.
 
+import { adapt, checked, show } from "./surroundings.js";
+
 /** @import * as wit from "./contract.js" */
 /** @import { Key, Policy } from "./index.js" */
 
@@ -28,10 +30,11 @@ class WrongSetting {
  * Runs during the build, so what it throws stops the build.
  *
  * @param {Required<Policy<Record<string, unknown>>>} policy
- * @param {wit.Cluster} cluster
+ * @param {wit.Cluster} imports
  * @param {{name: string, version: string, roles: string[]}} declared
  */
-export function exportsOf(policy, cluster, { name, version, roles }) {
+export function exportsOf(policy, imports, { name, version, roles }) {
+  const cluster = checked(imports);
   const filled = Object.entries(ROLES).flatMap(([role, method]) => (method in policy ? [role] : []));
   if (String(filled) !== String(roles)) {
     throw new TypeError(`policy.js fills [${filled}], but heddle.roles in package.json lists [${roles}]`);
@@ -50,8 +53,7 @@ export function exportsOf(policy, cluster, { name, version, roles }) {
 
   /** @param {[string, string][]} given */
   const load = (given) => {
-    const log = (/** @type {unknown[]} */ ...values) => cluster.log(values.map(show).join(" "));
-    Object.assign(globalThis, { console: { log, debug: log, info: log, warn: log, error: log } });
+    adapt(cluster);
     for (const [key, text] of given) {
       const it = known.get(key);
       if (!it) throw new WrongSetting(key, `no such setting; the policy has ${[...known.keys()].join(", ") || "none"}`);
@@ -120,12 +122,6 @@ function plan(answer) {
     throw new TypeError("plan must give a plan, or a list of evictions made by evict()");
   }
   return whole;
-}
-
-/** @param {unknown} value */
-function show(value) {
-  if (typeof value !== "object" || value instanceof Error) return String(value);
-  return JSON.stringify(value, (_, inner) => (typeof inner === "bigint" ? Number(inner) : inner));
 }
 
 /**

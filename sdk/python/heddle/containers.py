@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from wit_world.imports import cluster
 from wit_world.imports.types import Container, ContainerState, Eviction, Queue
 
+from .surroundings import whole
+
 
 def is_master(container: Container) -> bool:
     """Killing a master ends all of its app's containers."""
@@ -29,4 +31,5 @@ def tasks_in(leaf: Queue, partition: int) -> list[Container]:
 def evict(
     containers: Iterable[Container], reason: str, beneficiary: int | None = None, wait: int | None = None
 ) -> Eviction:
-    return Eviction([container.id for container in containers], reason, beneficiary, wait)
+    ids = [container.id for container in containers]
+    return Eviction(ids, str(reason), beneficiary and whole(beneficiary), wait and whole(wait))

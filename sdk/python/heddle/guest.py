@@ -1,9 +1,7 @@
 """The Wasm side of the boundary: turns the class in `policy.py` into the exports that componentize-py looks for."""
 
-import importlib.machinery
+import importlib
 import inspect
-import io
-import sys
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +10,7 @@ from componentize_py_types import Err
 from wit_world.imports import cluster
 from wit_world.imports import types as wit
 
+from . import surroundings
 from .roles import AppOrder, Key, Policy, Preemption, Protection, QueueOrder, Until
 
 _ROLES = {"queue-order": QueueOrder, "app-order": AppOrder, "protection": Protection, "preemption": Preemption}
@@ -30,9 +29,7 @@ def exports(name: str, version: str, roles: list[str]) -> dict[str, type]:
         return wit.Description(name, version, " ".join((declared.__doc__ or "").split("\n\n")[0].split()), settings)
 
     def load(settings: list[tuple[str, str]]) -> wit.Needs:
-        sys.stdout = sys.stderr = _Log()
-        # There are no files now. Looking for one would trap, where this raises an ImportError that names the line.
-        sys.meta_path[:] = [importlib.machinery.BuiltinImporter, importlib.machinery.FrozenImporter]
+        surroundings.adapt()
         for key, text in settings:
             if key not in fields:
                 raise Err(wit.SettingError(key, f"no such setting; the policy has {', '.join(fields) or 'none'}"))
@@ -105,15 +102,3 @@ def _place(error: BaseException) -> str:
     frames = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
     own = [f"{file.removeprefix('/0/')}:{line}" for file, line in frames if file.startswith("/0/")]
     return own[-1] if own else "policy.py"
-
-
-class _Log(io.StringIO):
-    """Sends what `print` writes to the policy's log."""
-
-    unfinished = ""
-
-    def write(self, text: str) -> int:
-        *lines, self.unfinished = (self.unfinished + text).split("\n")
-        for line in lines:
-            cluster.log(line)
-        return len(text)

@@ -1,5 +1,5 @@
 description: A small app passes a large one that came earlier
-queues: {batch: 100}
+queues: {batch: {capacity: 100, maximum-am-resource-percent: 1}}
 nodes:
   - {resources: {memory: 8Gi, vcores: 8}}
 apps:
