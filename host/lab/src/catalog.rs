@@ -20,7 +20,7 @@ macro_rules! shipped {
 
 const SHIPPED: &[(&str, &[u8])] = shipped! {
     "utilization" "priority-utilization" "fifo" "fair" "capacity"
-    "minimum-runtime" "by-tag" "fair-share" "drf" "aging" "deadline"
+    "least-waste" "minimum-runtime" "by-tag" "fair-share" "drf" "aging" "deadline"
 };
 
 /// `[QUEUE=]NAME` or `[QUEUE=]FILE.wasm`.

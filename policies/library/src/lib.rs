@@ -1,1 +1,5 @@
-//! Each policy is a file in `components/`.
+//! Policies that go beyond the Capacity Scheduler's. Each is a file in `components/`, apart from [`LeastWaste`].
+
+mod least_waste;
+
+pub use least_waste::LeastWaste;

@@ -1,0 +1,1 @@
+heddle_sdk::export!(heddle_library::LeastWaste: Preemption);
