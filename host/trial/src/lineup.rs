@@ -7,8 +7,9 @@ use heddle_core::{Assignment, Policy, Role, Scheduler};
 use heddle_lab::{Catalog, CatalogError, PolicyChoice, Setup, SetupError};
 use heddle_workload::{Trace, Workload};
 
-use crate::keys::MONITOR;
 use crate::watch::{Audited, Notes};
+
+pub(crate) const MONITOR: &str = "yarn.resourcemanager.scheduler.monitor.enable";
 
 /// Starts an instance with the settings that are addressed to it.
 type Load = dyn Fn(&Properties) -> Result<Box<dyn Policy>, CatalogError> + Send + Sync;
@@ -23,13 +24,19 @@ pub struct Entrant {
 impl Entrant {
     pub fn chosen(PolicyChoice { queue, source }: PolicyChoice, catalog: &Catalog) -> Self {
         let catalog = catalog.clone();
-        let load = move |all: &Properties| catalog.load(&source, |name| all.with_prefix(&format!("{name}.")));
-        Self { queue, load: Arc::new(load) }
+        Self::new(queue, move |all| catalog.load(&source, |name| all.with_prefix(&format!("{name}."))))
     }
 
     /// For the whole tree, from outside any catalog.
     pub fn made_by(make: impl Fn() -> Box<dyn Policy> + Send + Sync + 'static) -> Self {
-        Self { queue: "root".into(), load: Arc::new(move |_| Ok(make())) }
+        Self::new("root".into(), move |_| Ok(make()))
+    }
+
+    pub(crate) fn new(
+        queue: String,
+        load: impl Fn(&Properties) -> Result<Box<dyn Policy>, CatalogError> + Send + Sync + 'static,
+    ) -> Self {
+        Self { queue, load: Arc::new(load) }
     }
 
     fn assign(&self, properties: &Properties) -> Result<Assignment, CatalogError> {
@@ -96,48 +103,4 @@ impl Lineup {
 fn competes(one: &Assignment, other: &Assignment) -> bool {
     let both_fill = |role| role != Role::Protection && one.policy.fills(role) && other.policy.fills(role);
     one.queue == other.queue && Role::ALL.into_iter().any(both_fill)
-}
-
-#[allow(dead_code)]
-trait WithLoaded {
-    fn scheduler_with(
-        &self,
-        trace: &Trace,
-        origin: &str,
-        catalog: &Catalog,
-        loaded: Vec<Assignment>,
-    ) -> Result<(Scheduler, Vec<String>), SetupError>;
-}
-
-impl WithLoaded for Setup {
-    fn scheduler_with(
-        &self,
-        trace: &Trace,
-        origin: &str,
-        catalog: &Catalog,
-        loaded: Vec<Assignment>,
-    ) -> Result<(Scheduler, Vec<String>), SetupError> {
-        let (properties, catalog) = (self.properties(trace, origin)?, catalog.clone());
-        let config = heddle_config::Config::new(&properties)?;
-        let warnings = config.warnings.iter().map(ToString::to_string).collect();
-        let built_ins = Box::new(move |name: &str, own: &[(String, String)]| {
-            let settings = |name: &str| [properties.with_prefix(&format!("{name}.")), own.to_vec()].concat();
-            catalog.load(name, settings).map_err(|error| error.to_string())
-        });
-        let mut scheduler = Scheduler::new(config, built_ins, loaded)?;
-        let mut specs = Vec::new();
-        for group in &trace.workload.nodes {
-            let size = scheduler.config().resource_types.resolve(&group.resources);
-            let size = size.map_err(|cause| SetupError::NodeSize { place: "nodes".into(), cause })?;
-            let spec = heddle_core::NodeSpec {
-                size,
-                rack: &group.rack,
-                label: group.label.as_deref(),
-                exclusive: group.exclusive,
-            };
-            specs.extend(std::iter::repeat_n(spec, group.count as usize));
-        }
-        scheduler.add_nodes(specs)?;
-        Ok((scheduler, warnings))
-    }
 }

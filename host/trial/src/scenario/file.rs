@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use heddle_config::{PREEMPTION, SCHEDULER};
 use heddle_lab::{Catalog, PolicyChoice};
 use heddle_workload::{App, Error, Fault, NodeGroup, Settings, Version, Workload, from_text, settings, time};
 use indexmap::IndexMap;
@@ -15,7 +16,6 @@ use serde_json::Value;
 use super::expect::Expectation;
 use super::moment::{FrozenApp, Moment};
 use super::{Scenario, ScenarioError, fault, names};
-use crate::keys::{PREEMPTION, SCHEDULER};
 
 /// Room for some hundred thousand apps.
 const MAX_BYTES: u64 = 16 << 20;

@@ -1,7 +1,9 @@
 //! Watches a run for what no policy should do.
 
 mod audit;
+mod claims;
 mod guarantees;
+mod heirs;
 mod kills;
 mod later;
 
@@ -11,11 +13,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use heddle_core::{Fault, Scheduler};
 use heddle_lab::{Event, Observer, Scene};
-use heddle_sdk::Millis;
+use heddle_sdk::{Cluster, Millis, NodeId, PartitionId};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use audit::Audited;
 use guarantees::Guarantees;
+use heirs::Heirs;
 use kills::Kills;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,6 +64,8 @@ pub struct Rates {
     pub shortfall: Millis,
     /// The time for which each leaf held or wanted anything, summed.
     pub busy: Millis,
+    /// Runs in which a queue gained nothing for ten minutes, though killing the right containers would have helped it.
+    pub starved_runs: u64,
 }
 
 impl AddAssign for Rates {
@@ -69,6 +74,7 @@ impl AddAssign for Rates {
         self.useless_kills += more.useless_kills;
         self.shortfall += more.shortfall;
         self.busy += more.busy;
+        self.starved_runs += more.starved_runs;
     }
 }
 
@@ -86,23 +92,28 @@ impl Notes {
     }
 }
 
+#[derive(Default)]
 pub(crate) struct Watch {
+    /// Why an app was turned away, if any was.
+    pub rejection: Option<String>,
     notes: Notes,
     sightings: Vec<Sighting>,
     kills: Kills,
+    heirs: Heirs,
     guarantees: Guarantees,
 }
 
 impl Watch {
     pub fn new(notes: Notes) -> Self {
-        Self { notes, sightings: Vec::new(), kills: Kills::default(), guarantees: Guarantees::default() }
+        Self { notes, ..Self::default() }
     }
 
     pub fn finish(mut self, scheduler: &Scheduler, now: Millis) -> (Vec<Sighting>, Rates) {
         self.guarantees.look(scheduler, &scheduler.round().queues, now, &self.notes);
         self.date_notes(now);
-        let ((kills, useless_kills), Guarantees { shortfall, busy, .. }) = (self.kills.counts(now), self.guarantees);
-        (self.sightings, Rates { kills, useless_kills, shortfall, busy })
+        let (kills, useless_kills) = self.heirs.counts(now);
+        let Guarantees { shortfall, busy, has_starved, .. } = self.guarantees;
+        (self.sightings, Rates { kills, useless_kills, shortfall, busy, starved_runs: has_starved.into() })
     }
 
     fn date_notes(&mut self, time: Millis) {
@@ -116,18 +127,38 @@ impl Watch {
 
 impl Observer for Watch {
     fn event(&mut self, event: &Event, scene: &Scene) {
-        if let Event::Fault(record) = event {
-            let is_refusal = matches!(record.fault, Fault::Refused(_));
-            let misbehaviour = if is_refusal { Misbehaviour::RefusedAnswer } else { Misbehaviour::Fault };
-            self.notes.add(misbehaviour, format!("{} as {} {}", record.policy.name, record.role, record.fault));
+        match *event {
+            Event::Fault(record) => {
+                let is_refusal = matches!(record.fault, Fault::Refused(_));
+                let misbehaviour = if is_refusal { Misbehaviour::RefusedAnswer } else { Misbehaviour::Fault };
+                self.notes.add(misbehaviour, format!("{} as {} {}", record.policy.name, record.role, record.fault));
+            }
+            Event::Preempt { run, .. } => {
+                let partition = partition_of(run.node, scene.scheduler.cluster());
+                self.kills.killed.push((*run, partition));
+                self.heirs.note_kill(scene.now, *run, partition);
+                self.guarantees.note_kill(run.queue, partition);
+            }
+            Event::Lose { run, .. } => {
+                self.kills.stopped.push((*run, partition_of(run.node, scene.scheduler.cluster())))
+            }
+            Event::Allocate(run) => self.heirs.note_start(run, scene, &self.notes),
+            Event::Accept { .. } | Event::Complete(_) | Event::Expire { .. } => self.heirs.note_change(),
+            Event::Reject { reason, .. } | Event::Fail { reason, .. } => self.rejection = Some(reason.into()),
+            _ => {}
         }
-        self.kills.event(event, scene, &self.notes);
     }
 
     fn tick(&mut self, scene: &Scene) {
         let queues = scene.scheduler.round().queues;
         self.kills.tick(scene, &queues, &self.notes);
+        self.heirs.tick(&queues, scene.scheduler.cluster().overview().scale());
         self.guarantees.look(scene.scheduler, &queues, scene.now, &self.notes);
         self.date_notes(scene.now);
     }
+}
+
+fn partition_of(node: NodeId, cluster: &dyn Cluster) -> PartitionId {
+    let mut labelled = cluster.overview().partition_ids().skip(1);
+    labelled.find(|&partition| cluster.nodes(partition).iter().any(|it| it.id == node)).unwrap_or_default()
 }

@@ -1,5 +1,7 @@
 //! Testing policies, hunting their faults, and measuring their cost.
 
+mod bench;
+mod check;
 mod test;
 
 use std::process::ExitCode;
@@ -15,11 +17,17 @@ use crate::inputs;
 pub enum Command {
     /// Run scenarios against a policy
     Test(test::Arguments),
+    /// Hunt for misbehaviour on random clusters
+    Check(check::Arguments),
+    /// Measure the time, fuel and memory of a policy's calls, on growing clusters
+    Bench(bench::Arguments),
 }
 
 pub fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Test(arguments) => test::run(arguments),
+        Command::Check(arguments) => check::run(arguments),
+        Command::Bench(arguments) => bench::run(arguments),
     }
 }
 

@@ -10,7 +10,7 @@ use heddle_lab::PolicyChoice;
 use heddle_trial::{Scenario, Verdict, find_scenarios};
 
 use super::{Overrides, whole_tree};
-use crate::policy::authoring;
+use crate::policy::authoring::{self, is_project};
 use crate::text::{self, printable};
 
 const SCENARIOS: &str = "scenarios";
@@ -50,10 +50,6 @@ pub fn run(Arguments { path, mut policy, overrides }: Arguments) -> Result<ExitC
     let under = if is_unchosen { ", with shipped policies alone" } else { "" };
     writeln!(out, "\n{} passed, {failed} failed{under}", verdicts.len() - failed)?;
     Ok(ExitCode::from(u8::from(failed > 0)))
-}
-
-fn is_project(folder: &Path) -> bool {
-    ["Cargo.toml", "pyproject.toml", "package.json"].iter().any(|manifest| folder.join(manifest).is_file())
 }
 
 /// One of a project's scenarios is run against that project.
