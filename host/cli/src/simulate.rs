@@ -94,7 +94,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     }
 
     let summary = tally.finish(&outcome, workload, &scheduler);
-    let mut notes = Vec::from_iter(Homeless::find(&trace, scheduler.config()).advice(&summary));
+    let homeless = (!summary.rejected.is_empty()).then(|| Homeless::find(&trace, scheduler.config()));
+    let mut notes = Vec::from_iter(homeless.and_then(|apps| apps.advice(&summary)));
     notes.extend(provenance::describe(&trace, &setup)?);
     let all_notes = [report::mishaps(&summary, &trace), notes.clone()].concat();
     if let Some((meter, path)) = meter.zip(arguments.html) {

@@ -68,6 +68,10 @@ fn a_made_tree_has_safe_names_and_capacities_by_work() {
         assert!((setting(&apps, &format!("{queue}.capacity")).parse::<f64>().unwrap() - percent).abs() < 0.003);
     }
     assert_eq!((setting(&apps, "a_b.user-limit-factor"), setting(&apps, "a_b.maximum-applications")), ("1000000", "2"));
+
+    apps.apps[0].master = Some(Default::default());
+    make_queue_tree(&mut apps, By::User);
+    assert_eq!(setting(&apps, "a_b.user-limit-factor"), "-1");
 }
 
 #[test]
