@@ -5,7 +5,7 @@ use crate::{AppId, ContainerId, Millis, NodeId, PartitionId, Queue, Resources};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Round {
     /// The subtree that this policy governs: its top first, every parent before its children, siblings in the config's
-    /// order.
+    /// order. Queues below the top that have no apps in or under them may be left out.
     pub queues: Vec<Queue>,
     /// The most that this plan's victims may add up to. The host spares those past it.
     pub cap: Resources,

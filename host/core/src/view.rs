@@ -45,7 +45,7 @@ impl Cluster for State {
 
     fn queue(&self, id: QueueId) -> Option<Queue> {
         self.queues.get(id.index())?;
-        self.queue_tree(id).into_iter().next()
+        self.busy_queues(id).into_iter().next()
     }
 
     fn apps(&self, leaf: QueueId, partition: PartitionId) -> Vec<App> {
@@ -190,9 +190,16 @@ impl State {
         Node { id, partition, total, free, killable, reservation: reservation.and_then(|id| self.container(id)) }
     }
 
-    /// The subtree in the order of [`Round::queues`].
-    pub fn queue_tree(&self, top: QueueId) -> Vec<Queue> {
-        let mut queues: Vec<_> = self.subtree(top).into_iter().map(|id| self.queue_alone(id)).collect();
+    /// [`Round::queues`]. Leaving out those without apps keeps a round's cost in step with the work in the cluster.
+    /// Preemption by priority ranks a queue against idle ones too.
+    pub fn busy_queues(&self, top: QueueId) -> Vec<Queue> {
+        let all = self.config.preemption.priority_delay_ms.is_some();
+        self.describe_queues(self.subtree_where(top, |queue| all || queue.apps > 0))
+    }
+
+    /// `ids` has every parent before its children.
+    pub fn describe_queues(&self, ids: Vec<QueueId>) -> Vec<Queue> {
+        let mut queues: Vec<_> = ids.into_iter().map(|id| self.queue_alone(id)).collect();
         let places: FxHashMap<_, _> = queues.iter().enumerate().map(|(place, queue)| (queue.id, place)).collect();
         for place in (1..queues.len()).rev() {
             let (above, [queue, ..]) = queues.split_at_mut(place) else { continue };

@@ -5,7 +5,7 @@ mod guarded;
 mod scopes;
 mod timers;
 
-use heddle_sdk::{Millis, PartitionId, QueueId, Round};
+use heddle_sdk::{Millis, PartitionId, Queue, QueueId, Round};
 
 use crate::Scheduler;
 use crate::policy::{PolicyId, Role};
@@ -42,10 +42,14 @@ impl Scheduler {
         self.policies.built_in_preemption.is_some() && self.rounds.settled_at != Some(self.state.changes)
     }
 
-    /// The input of the outermost preemption policy, if a round were run now.
+    /// The input of the outermost preemption policy if a round were run now, with the idle queues too.
     pub fn round(&self) -> Round {
+        self.outermost_round(self.state.describe_queues(self.state.subtree(QueueId::ROOT)))
+    }
+
+    fn outermost_round(&self, queues: Vec<Queue>) -> Round {
         let cap = self.state.scale.total.scaled(self.state.config.preemption.cluster_share_per_round.into());
-        Round { queues: self.state.queue_tree(QueueId::ROOT), cap, owed: Vec::new() }
+        Round { queues, cap, owed: Vec::new() }
     }
 
     pub fn run_round(&mut self) {
@@ -53,7 +57,7 @@ impl Scheduler {
         let keys_expire = self.prepare_round();
         let (before, size) = (self.state.changes, self.state.size());
         let (cluster, mut faults) = (Guarded::new(&self.state, &self.policies), Vec::new());
-        let whole = self.round();
+        let whole = self.outermost_round(self.state.busy_queues(QueueId::ROOT));
 
         let mut verdict = Verdict::default();
         for (scope, id) in self.preemption_scopes(built_in) {

@@ -23,7 +23,7 @@ impl Verdict {
             }
         }
         let owed = owed.into_iter().map(|((partition, node), amount)| Debt { partition, node, amount }).collect();
-        Round { queues: state.queue_tree(scope), cap: (cap - elsewhere).at_least_zero(), owed }
+        Round { queues: state.busy_queues(scope), cap: (cap - elsewhere).at_least_zero(), owed }
     }
 
     /// Puts `inner`'s victims in place of those chosen so far in its scope, and keeps enough of those to cover any

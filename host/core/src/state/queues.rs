@@ -112,10 +112,15 @@ impl State {
 
     /// `top` and all below it: each parent before its children, siblings in the config's order.
     pub fn subtree(&self, top: QueueId) -> Vec<QueueId> {
+        self.subtree_where(top, |_| true)
+    }
+
+    /// The same, without the queues below `top` that fail `keep`, or anything under those.
+    pub fn subtree_where(&self, top: QueueId, keep: impl Fn(&Queue) -> bool) -> Vec<QueueId> {
         let (mut found, mut stack) = (Vec::new(), vec![top.index()]);
         while let Some(index) = stack.pop() {
             found.push(QueueId(index as u32));
-            stack.extend(self.config.queues[index].children.iter().rev());
+            stack.extend(self.config.queues[index].children.iter().rev().filter(|&&child| keep(&self.queues[child])));
         }
         found
     }
