@@ -17,6 +17,8 @@ use guarded::Guarded;
 pub(crate) struct Rounds {
     /// The state's count of changes after a round that could only repeat itself.
     settled_at: Option<u64>,
+    /// When the order of apps that it saw may next change by itself.
+    key_expiry: Option<Millis>,
 }
 
 impl State {
@@ -37,9 +39,11 @@ impl Scheduler {
         self.policies.built_in_preemption.map(|_| self.state.config.preemption.interval_ms)
     }
 
-    /// False when the last round did nothing, did not depend on the time, and nothing has changed since.
-    pub fn round_could_act(&self) -> bool {
-        self.policies.built_in_preemption.is_some() && self.rounds.settled_at != Some(self.state.changes)
+    /// From when a round could do anything. One that did nothing and did not depend on the time is not worth repeating
+    /// until something changes or a key expires.
+    pub fn round_useful_from(&self) -> Option<Millis> {
+        self.policies.built_in_preemption?;
+        if self.rounds.settled_at == Some(self.state.changes) { self.rounds.key_expiry } else { Some(self.state.now) }
     }
 
     /// The input of the outermost preemption policy if a round were run now, with the idle queues too.
@@ -54,13 +58,14 @@ impl Scheduler {
 
     pub fn run_round(&mut self) {
         let Some(built_in) = self.policies.built_in_preemption else { return };
-        let keys_expire = self.prepare_round();
+        self.prepare_round();
         let (before, size) = (self.state.changes, self.state.size());
         let (cluster, mut faults) = (Guarded::new(&self.state, &self.policies), Vec::new());
         let whole = self.outermost_round(self.state.busy_queues(QueueId::ROOT));
 
         let mut verdict = Verdict::default();
-        for (scope, id) in self.preemption_scopes(built_in) {
+        let scopes = self.preemption_scopes(built_in);
+        for &(scope, id) in &scopes {
             let inner;
             let round = if scope == QueueId::ROOT {
                 &whole
@@ -79,15 +84,14 @@ impl Scheduler {
         }
         let (read_time, protection_faults) = cluster.finish();
         // Without every protection's verdict, no kill is known to be allowed.
-        let skipped =
-            !protection_faults.is_empty() || faults.iter().any(|(id, ..)| *id == self.preemption_scopes(built_in)[0].1);
+        let skipped = !protection_faults.is_empty() || faults.iter().any(|(id, ..)| *id == scopes[0].1);
         let faulted = !faults.is_empty() || skipped;
         for (id, role, fault) in faults.into_iter().chain(protection_faults) {
             self.policies.record_fault(id, role, fault, self.state.now);
         }
         self.carry_out(if skipped { Verdict::default() } else { verdict });
 
-        let could_differ = read_time || keys_expire || faulted || !self.state.marks.is_empty();
+        let could_differ = read_time || faulted || !self.state.marks.is_empty();
         self.rounds.settled_at = (!could_differ).then_some(before);
     }
 
@@ -101,9 +105,9 @@ impl Scheduler {
         scopes
     }
 
-    /// Brings orders and user limits up to date, so that policies only read. Returns whether any app's key will expire.
-    fn prepare_round(&mut self) -> bool {
-        let mut keys_expire = false;
+    /// Brings orders and user limits up to date, so that policies only read.
+    fn prepare_round(&mut self) {
+        self.rounds.key_expiry = None;
         for leaf in (0..self.state.queues.len() as u32).map(QueueId) {
             if self.state.queues[leaf.index()].leaf.as_ref().is_none_or(|leaf| leaf.ranking.len() == 0) {
                 continue;
@@ -114,7 +118,8 @@ impl Scheduler {
             if self.state.config.queues[leaf.index()].preemptable || !needs.usage || needs.started_reservations {
                 self.rank_apps(leaf);
             }
-            keys_expire |= self.state.leaf(leaf).ranking.next_expiry.is_some();
+            let expiry = self.state.leaf(leaf).ranking.next_expiry.filter(|_| self.wants_offers());
+            self.rounds.key_expiry = self.rounds.key_expiry.into_iter().chain(expiry).min();
             for partition in self.state.partition_ids() {
                 self.state.remember_user_limit(leaf, partition, Mode::Own);
                 if self.state.weighs_users(leaf, partition) {
@@ -122,6 +127,5 @@ impl Scheduler {
                 }
             }
         }
-        keys_expire && self.wants_offers()
     }
 }

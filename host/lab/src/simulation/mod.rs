@@ -195,7 +195,10 @@ impl<O: Observer> Simulation<'_, O> {
         self.hear_masters();
         self.hear_nodes();
         let is_due = self.round_period.is_some_and(|period| now.is_multiple_of(period));
-        if is_due && (self.pace == Pace::EveryTick || self.world.scheduler.round_could_act()) {
+        if is_due
+            && (self.pace == Pace::EveryTick
+                || self.world.scheduler.round_useful_from().is_some_and(|from| from <= now))
+        {
             let began = Instant::now();
             self.world.scheduler.run_round();
             self.rounds = (self.rounds.0 + 1, self.rounds.1 + began.elapsed());
@@ -218,7 +221,9 @@ impl<O: Observer> Simulation<'_, O> {
             self.arrivals.last().map(|&app| self.world.workload.apps[app].submit),
             self.wake_ups.first().map(|(time, _)| *time),
             self.calendar.first_key_value().map(|(time, _)| *time),
-            self.round_period.filter(|_| scheduler.round_could_act()).map(|period| (now + 1).next_multiple_of(period)),
+            self.round_period
+                .zip(scheduler.round_useful_from())
+                .and_then(|(period, from)| from.max(now + 1).checked_next_multiple_of(period)),
             idle.checked_add(1).and_then(|ticks| ticks.checked_mul(self.tick)?.checked_add(now)),
             scheduler.next_due(),
         ];
