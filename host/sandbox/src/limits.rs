@@ -44,7 +44,7 @@ impl Default for Limits {
             reads_per_item: 50,
             answer_bytes: 4 << 20,
             answer_bytes_per_item: 512,
-            deadline: Duration::from_secs(30),
+            deadline: Duration::from_secs(180),
             log_lines: 200,
             log_line_chars: 2000,
         }
