@@ -34,8 +34,10 @@ export function total(amounts) {
  * @param {number[]} right
  */
 export function compareLists(left, right) {
-  const first = left.findIndex((part, index) => part !== right[index]);
-  return first < 0 ? 0 : left[first] - right[first];
+  for (let index = 0; index < left.length; index++) {
+    if (left[index] !== right[index]) return left[index] - right[index];
+  }
+  return 0;
 }
 
 /** Compares amounts as the cluster's resource calculator does: by their shares of the types that it counts. */
@@ -50,7 +52,7 @@ export class Scale {
   /** @param {Resources} amount */
   #shares(amount) {
     const held = parts(amount);
-    return this.#totals.flatMap((whole, type) => (whole ? [Number(held[type]) / whole] : [])).sort((a, b) => b - a);
+    return this.#totals.map((whole, type) => whole && Number(held[type]) / whole).sort((a, b) => b - a);
   }
 
   /**

@@ -20,7 +20,8 @@ export default policy({
       for (let { leaf, guarantee, used } of leaves) {
         if (scale.share(wanted) === 0 || !scale.exceeds(used, guarantee)) continue;
         for (const task of sortedBy(tasksIn(cluster, leaf, partition), victimKey)) {
-          if (scale.share(wanted) === 0 || scale.exceeds(guarantee, minus(used, task.size))) continue;
+          if (scale.share(wanted) === 0 || !scale.exceeds(used, guarantee)) break;
+          if (scale.exceeds(guarantee, minus(used, task.size))) continue;
           [used, wanted] = [minus(used, task.size), minus(wanted, task.size)];
           yield evict([task], `${leaf.path} holds more than its share`);
         }

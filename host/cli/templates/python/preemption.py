@@ -24,6 +24,8 @@ class MyPolicy(heddle.Preemption):
                 kept = share.used
                 if scale.share(wanted) > 0 and scale.exceeds(kept, share.guarantee):
                     for task in sorted(tasks_in(leaf, partition), key=self.victim_key):
-                        if scale.share(wanted) > 0 and not scale.exceeds(share.guarantee, minus(kept, task.size)):
+                        if scale.share(wanted) == 0 or not scale.exceeds(kept, share.guarantee):
+                            break
+                        if not scale.exceeds(share.guarantee, minus(kept, task.size)):
                             kept, wanted = minus(kept, task.size), minus(wanted, task.size)
                             yield evict([task], f"{leaf.path} holds more than its share")
