@@ -3,6 +3,7 @@
 mod authoring;
 mod compare;
 mod hadoop;
+mod judging;
 mod plans;
 mod properties;
 mod sandbox;

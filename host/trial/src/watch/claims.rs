@@ -11,6 +11,8 @@ pub(super) struct Claims<'a> {
     leaf: QueueId,
     partition: PartitionId,
     sizes: Vec<Resources>,
+    /// Over the partition's nodes.
+    idle: Resources,
 }
 
 impl<'a> Claims<'a> {
@@ -28,13 +30,13 @@ impl<'a> Claims<'a> {
                 .then_some(next.size)
         };
         let sizes: Vec<_> = cluster.apps(leaf.id, partition).into_iter().filter_map(claim).collect();
-        (!sizes.is_empty()).then_some(Self { scheduler, queues, leaf: leaf.id, partition, sizes })
+        let idle = || cluster.nodes(partition).iter().map(|node| node.free).sum();
+        (!sizes.is_empty()).then(|| Self { scheduler, queues, leaf: leaf.id, partition, sizes, idle: idle() })
     }
 
     /// Whether the partition's idle room would hold one of them, if it were all on one node.
     pub fn fit_idle_room(&self) -> bool {
-        let idle = self.scheduler.cluster().nodes(self.partition).iter().map(|node| node.free).sum();
-        self.sizes.iter().any(|&size| self.scheduler.config().calculator.has_room(idle, size))
+        self.sizes.iter().any(|&size| self.scheduler.config().calculator.has_room(self.idle, size))
     }
 
     /// A node on which unprotected tasks of queues beyond the dead zone would make room for one of them.
@@ -73,15 +75,22 @@ impl<'a> Claims<'a> {
 
     /// Whether `donor` is still beyond the dead zone without `given`, and the room is owed all the way across the tree:
     /// up to their common ancestor, each queue above it borrows, and each above the leaf is below its guarantee.
+    /// A common ancestor that is below its own guarantee in what is scarce is itself owed, by queues outside it.
     fn owes(&self, donor: QueueId, given: Resources) -> bool {
         let (config, scale) = (self.scheduler.config(), self.scheduler.cluster().overview().scale());
         let (giving, taking) = (self.lineage(donor), self.lineage(self.leaf));
         let common = giving.iter().rev().zip(taking.iter().rev()).take_while(|(one, other)| one.0 == other.0).count();
         let margins = std::iter::once(1.0 + config.preemption.dead_zone).chain(std::iter::repeat(1.0));
         let mut giving = giving[..giving.len() - common].iter().zip(margins);
-        giving.all(|((_, share), margin)| {
-            scale.exceeds(share.used - share.reserved - given, share.guarantee.scaled(margin))
-        }) && taking[..taking.len() - common].iter().all(|(_, share)| scale.exceeds(share.guarantee, share.used))
+        let (_, ancestor) = taking[taking.len() - common];
+        let is_short_of = |kind| self.sizes.iter().any(|size| size[kind] > self.idle[kind]);
+        let is_full = |kind| is_short_of(kind) && ancestor.used[kind] >= ancestor.guarantee[kind];
+        let is_contended = common == 1 || (0..config.calculator.counted()).any(is_full);
+        is_contended
+            && giving.all(|((_, share), margin)| {
+                scale.exceeds(share.used - share.reserved - given, share.guarantee.scaled(margin))
+            })
+            && taking[..taking.len() - common].iter().all(|(_, share)| scale.exceeds(share.guarantee, share.used))
     }
 
     fn lineage(&self, leaf: QueueId) -> Vec<(QueueId, &Share)> {

@@ -64,7 +64,8 @@ impl<'a, O: Observer> Stage<'a, O> {
                 self.hear_masters();
                 self.hear_nodes();
             }
-            if now.is_multiple_of(period) && self.scheduler.round_could_act() {
+            let is_useful = self.scheduler.round_useful_from().is_some_and(|from| from <= self.origin + now);
+            if now.is_multiple_of(period) && is_useful {
                 self.scheduler.run_round();
                 self.follow_decisions();
             }
