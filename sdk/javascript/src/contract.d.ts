@@ -491,7 +491,7 @@ export interface Debt {
 export interface Round {
   /**
    * The subtree that this policy governs: its top first, every parent before its children, siblings in the
-   * config's order.
+   * config's order. Queues below the top that have no apps in or under them may be left out.
    */
   queues: Array<Queue>,
   /**

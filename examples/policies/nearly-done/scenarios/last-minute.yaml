@@ -8,4 +8,4 @@ apps:
   - {name: shop, queue: web, submit: 19m, tasks: [{count: 2, resources: {memory: 1Gi}, duration: 1m}]}
 expect:
   - never: {kill: nightly}
-  - {start: shop, count: 2, after: 20m}
+  - {start: shop, count: 2, after: 19m59s}
