@@ -21,8 +21,8 @@ impl Market<'_> {
         if !self.ledger.calculator.any_positive(lack) {
             return Some(Cover::default());
         }
-        let mut open = self.sites[site].offers.clone();
-        open.retain(|&index| self.helps(index, lack, reach));
+        let listed = self.sites[site].listings.iter().map(|listing| listing.offer);
+        let open: Vec<_> = listed.filter(|&index| self.helps(index, lack, reach)).collect();
         if self.ledger.calculator.any_positive(lack - self.size_of(&open)) {
             return None;
         }
@@ -33,10 +33,6 @@ impl Market<'_> {
             cover.price -= self.offers[spared].price();
         }
         Some(cover)
-    }
-
-    pub fn could_fit(&mut self, size: Resources, reach: &Reach) -> bool {
-        (0..self.sites.len()).any(|site| self.cheapest_cover(site, size - self.sites[site].room, reach).is_some())
     }
 
     /// Takes victims under `queue` on any nodes, the lowest rate first from `*next`, until `lack` is made up or none is left.

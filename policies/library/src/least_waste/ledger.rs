@@ -15,12 +15,20 @@ pub struct Ledger<'a> {
     reserved: Vec<Resources>,
 }
 
-/// The queues from a leaf up to the first one that is owed nothing. Room for the leaf must come from under that one.
-pub struct Reach(Vec<usize>);
+/// Whom a container may be taken from.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Reach {
+    /// The claimant's ancestors, up to the first that is owed nothing. Victims must come from under that one.
+    ancestors: Vec<usize>,
+    /// The claimant, if it is also a borrower of some other type.
+    own: Option<usize>,
+    /// Whether a victim may lie partly within its queue's guarantee.
+    straddling: bool,
+}
 
 impl Reach {
-    /// For a debt, which no queue of the scope may pay out of its guarantee.
-    pub const OUTSIDE: Self = Self(Vec::new());
+    /// For a debt, which no queue of the scope pays out of its guarantee.
+    pub const OUTSIDE: Self = Self { ancestors: Vec::new(), own: None, straddling: false };
 }
 
 impl<'a> Ledger<'a> {
@@ -38,9 +46,12 @@ impl<'a> Ledger<'a> {
         })
     }
 
-    /// Leaves that hold more than their guarantee of something, if only by a reservation.
     pub fn borrowers(&self) -> impl Iterator<Item = (usize, &'a Queue)> {
-        self.tree.leaves().filter(|&(leaf, _)| !self.calculator.fits(self.share(leaf).used, self.share(leaf).guarantee))
+        self.tree.leaves().filter(|&(leaf, _)| self.is_borrower(leaf))
+    }
+
+    fn is_borrower(&self, leaf: usize) -> bool {
+        !self.calculator.fits(self.share(leaf).used, self.share(leaf).guarantee)
     }
 
     pub fn is_in_dead_zone(&self, leaf: usize, dead_zone: f64) -> bool {
@@ -49,20 +60,30 @@ impl<'a> Ledger<'a> {
 
     /// A queue is owed a container while it is below its guarantee in every type that the container takes.
     pub fn is_owed(&self, queue: usize, size: Resources) -> bool {
-        self.is_short(queue, self.running[queue], size)
+        !self.in_some_type(queue, size, |_, excess| excess >= 0)
     }
 
-    /// Whether the leaf and its parents can give up a container without then being owed it. So no kill calls for another.
+    /// Where to look for a container that the leaf is owed, in order. At first no queue may end up below its guarantee.
+    /// Failing that, a container that is wholly guaranteed outranks one that is partly borrowed. Either way the victim
+    /// is left with a weaker claim than the one that it lost to, so it cannot take the room back.
+    pub fn reaches(&self, leaf: usize, size: Resources) -> impl Iterator<Item = Reach> + use<> {
+        let reach = |straddling: bool| {
+            let fits = |queue| !self.in_some_type(queue, size, |amount, excess| excess + amount > 0);
+            let has_claim = |&queue: &usize| if straddling { fits(queue) } else { self.is_owed(queue, size) };
+            let ancestors: Vec<_> =
+                self.lineage(leaf).skip(1).take(self.lineage(leaf).take_while(has_claim).count()).collect();
+            let own = self.is_borrower(leaf).then_some(leaf);
+            (!ancestors.is_empty()).then_some(Reach { ancestors, own, straddling })
+        };
+        [reach(false), reach(true)].into_iter().flatten()
+    }
+
+    /// Whether a container of the leaf is borrowed, at each level up to where its line meets the claimant's.
     pub fn can_give(&self, leaf: usize, size: Resources, reach: &Reach) -> bool {
-        let mut lineage = self.lineage(leaf);
-        let stop =
-            lineage.find(|&queue| reach.0.contains(&queue) || self.is_short(queue, self.running[queue] - size, size));
-        stop.map_or(reach.0.is_empty(), |queue| reach.0.contains(&queue))
-    }
-
-    pub fn reach(&self, leaf: usize, size: Resources) -> Reach {
-        let owed = self.lineage(leaf).take_while(|&queue| self.is_owed(queue, size)).count();
-        Reach(self.lineage(leaf).take(owed + 1).collect())
+        let is_borrowed = |amount, excess| if reach.straddling { excess > 0 } else { excess >= amount };
+        let meets = |queue: usize| reach.ancestors.contains(&queue);
+        let stop = self.lineage(leaf).find(|&queue| meets(queue) || !self.in_some_type(queue, size, is_borrowed));
+        reach.own != Some(leaf) && stop.map_or(reach.ancestors.is_empty(), meets)
     }
 
     /// By how much one more container would put the queue over its maximum.
@@ -92,9 +113,11 @@ impl<'a> Ledger<'a> {
         successors(Some(leaf), move |&queue| tree.parent(queue))
     }
 
-    fn is_short(&self, queue: usize, running: Resources, size: Resources) -> bool {
-        let guarantee = &self.share(queue).guarantee;
-        (0..self.calculator.counted()).all(|index| size[index] == 0 || running[index] < guarantee[index])
+    /// Tests the amount of each type that `size` takes, with the queue's excess over its guarantee in that type.
+    fn in_some_type(&self, queue: usize, size: Resources, test: impl Fn(i64, i64) -> bool) -> bool {
+        let (running, guarantee) = (&self.running[queue], &self.share(queue).guarantee);
+        (0..self.calculator.counted())
+            .any(|index| size[index] > 0 && test(size[index], running[index] - guarantee[index]))
     }
 
     fn share(&self, queue: usize) -> &'a Share {

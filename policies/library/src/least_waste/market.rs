@@ -14,8 +14,11 @@ pub struct Market<'a> {
     pub offers: Vec<Offer>,
     /// In the order of their ids.
     pub sites: Vec<Site>,
+    node_ids: Vec<NodeId>,
     /// Once the cap allows no more warnings, only containers that have one can be taken.
-    pub may_warn: bool,
+    may_warn: bool,
+    /// For each leaf, the least of each type that any of its offers takes, leaving out those that take none.
+    smallest: Vec<Resources>,
     /// One over the partition's total, for each type that counts.
     unit_weights: Vec<f64>,
 }
@@ -24,6 +27,7 @@ pub struct Market<'a> {
 pub struct Offer {
     pub container: Container,
     pub leaf: usize,
+    site: usize,
     pub weight: f64,
     pub loss: Millis,
     /// The price of a unit of weight. It is never zero, so fewer victims are always better.
@@ -41,8 +45,16 @@ pub struct Site {
     pub node: Node,
     /// Free once the plan so far is carried out, and promised to nobody.
     pub room: Resources,
-    /// Indices into [`Market::offers`], in order.
-    pub offers: Vec<usize>,
+    /// The offers here that are open, the lowest rate first.
+    pub listings: Vec<Listing>,
+}
+
+/// Enough of an offer to judge a site by, kept small because every site is scanned many times.
+pub struct Listing {
+    pub offer: usize,
+    pub leaf: usize,
+    pub weight: f64,
+    pub rate: Millis,
 }
 
 impl<'a> Market<'a> {
@@ -50,11 +62,13 @@ impl<'a> Market<'a> {
     pub fn survey(draft: &Draft, ledger: Ledger<'a>) -> Self {
         let total = draft.overview.partitions[ledger.partition.index()].total;
         let unit_weights = (0..ledger.calculator.counted()).map(|index| 1.0 / total[index].max(1) as f64).collect();
-        let site = |node: Node| Site { room: node.free, node, offers: Vec::new() };
+        let site = |node: Node| Site { room: node.free, node, listings: Vec::new() };
         let mut sites: Vec<_> = draft.cluster.nodes(ledger.partition).into_iter().map(site).collect();
         sites.sort_by_key(|site| site.node.id);
         let borrowers: Vec<_> = ledger.borrowers().collect();
-        let mut market = Self { ledger, offers: Vec::new(), sites, may_warn: true, unit_weights };
+        let node_ids = sites.iter().map(|site| site.node.id).collect();
+        let smallest = vec![Resources::ZERO; ledger.tree.queues.len()];
+        let mut market = Self { ledger, offers: Vec::new(), sites, node_ids, may_warn: true, smallest, unit_weights };
         borrowers.into_iter().for_each(|(leaf, queue)| market.survey_leaf(draft, leaf, queue));
         market.list_by_site();
         market
@@ -66,9 +80,10 @@ impl<'a> Market<'a> {
             let containers = draft.cluster.containers_of(app.id);
             let running = containers.iter().filter(|container| container.state == ContainerState::Running).count();
             for container in containers.into_iter().filter(|container| container.partition == partition) {
+                let site = self.site_of(container.node);
                 if matches!(container.state, ContainerState::Stopping | ContainerState::Killable) {
                     self.ledger.remove(leaf, container.size);
-                    self.add_room(&container);
+                    self.sites[site].room += container.size;
                 } else if queue.preemptable
                     && container.is_preemptable()
                     && self.ledger.calculator.fits(container.size, draft.round.cap)
@@ -76,8 +91,11 @@ impl<'a> Market<'a> {
                     // A master would take its tasks with it, and its queue perhaps below its guarantee.
                     && (!container.is_master() || running == 1)
                 {
+                    let least =
+                        |one: i64, other: i64| if one == 0 || other == 0 { one + other } else { one.min(other) };
+                    self.smallest[leaf] = self.smallest[leaf].zip_with(container.size, least);
                     let weight = self.weight(container.size);
-                    self.offers.push(Offer { container, leaf, weight, loss: 0, rate: 1, taken: false });
+                    self.offers.push(Offer { container, leaf, site, weight, loss: 0, rate: 1, taken: false });
                 }
             }
         }
@@ -93,12 +111,27 @@ impl<'a> Market<'a> {
         self.list_by_site();
     }
 
+    pub fn stop_warning(&mut self) {
+        self.may_warn = false;
+        self.list_by_site();
+    }
+
     fn list_by_site(&mut self) {
-        self.sites.iter_mut().for_each(|site| site.offers.clear());
-        for index in 0..self.offers.len() {
-            let site = self.site_of(self.offers[index].container.node);
-            self.sites[site].offers.push(index);
+        self.sites.iter_mut().for_each(|site| site.listings.clear());
+        for (index, offer) in self.offers.iter().enumerate() {
+            if self.is_open(offer) {
+                self.sites[offer.site].listings.push(Listing {
+                    offer: index,
+                    leaf: offer.leaf,
+                    weight: offer.weight,
+                    rate: offer.rate,
+                });
+            }
         }
+    }
+
+    fn is_open(&self, offer: &Offer) -> bool {
+        !offer.taken && (self.may_warn || offer.container.warned.is_some())
     }
 
     /// The sum of an amount's shares of the partition, so that a scarce type weighs more.
@@ -107,16 +140,22 @@ impl<'a> Market<'a> {
     }
 
     pub fn site_of(&self, node: NodeId) -> usize {
-        self.sites.partition_point(|site| site.node.id < node)
+        self.node_ids.partition_point(|&id| id < node)
+    }
+
+    /// For each queue, false if it can give nothing to `reach`.
+    pub fn donors(&self, reach: &Reach) -> Vec<bool> {
+        let might_give =
+            |(leaf, size): (usize, &Resources)| !size.is_zero() && self.ledger.can_give(leaf, *size, reach);
+        self.smallest.iter().enumerate().map(might_give).collect()
     }
 
     /// Whether the offer is still open to `reach`, and would make up some of `lack`.
     pub fn helps(&self, index: usize, lack: Resources, reach: &Reach) -> bool {
-        let Offer { container, leaf, taken, .. } = &self.offers[index];
-        !taken
-            && (self.may_warn || container.warned.is_some())
-            && self.ledger.calculator.any_positive(lack.each_min(container.size))
-            && self.ledger.can_give(*leaf, container.size, reach)
+        let offer = &self.offers[index];
+        self.is_open(offer)
+            && self.ledger.calculator.any_positive(lack.each_min(offer.container.size))
+            && self.ledger.can_give(offer.leaf, offer.container.size, reach)
     }
 
     /// Makes the offer a victim, for as long as it is not [released](Self::release).
@@ -135,12 +174,11 @@ impl<'a> Market<'a> {
     /// Settles offers that were taken: their room is there for others to plan with.
     pub fn settle(&mut self, taken: &[usize]) -> Vec<Container> {
         let victims: Vec<_> = taken.iter().map(|&index| self.offers[index].container).collect();
-        victims.iter().for_each(|victim| self.add_room(victim));
+        for (&index, victim) in taken.iter().zip(&victims) {
+            let site = self.offers[index].site;
+            self.sites[site].room += victim.size;
+            self.sites[site].listings.retain(|listing| listing.offer != index);
+        }
         victims
-    }
-
-    fn add_room(&mut self, container: &Container) {
-        let site = self.site_of(container.node);
-        self.sites[site].room += container.size;
     }
 }

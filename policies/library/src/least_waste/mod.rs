@@ -2,7 +2,7 @@
 //!
 //! Each round, for every container that a queue is owed:
 //!
-//! 1. find the node where making room for it costs least ([`reclaim`]), out of what borrowers hold ([`market`]);
+//! 1. find the node where making room for it costs least ([`shortlist`], [`cover`]), out of what borrowers hold ([`market`]);
 //! 2. if that would destroy much and the request is young, do nothing yet, since room may come free by itself;
 //! 3. otherwise hold the room and name the victims ([`clearing`]).
 //!
@@ -16,6 +16,7 @@ mod ledger;
 mod market;
 mod price;
 mod reclaim;
+mod shortlist;
 
 use heddle_capacity::{Aim, Draft, Ideal, Tree, steps};
 use heddle_sdk::*;
@@ -45,9 +46,9 @@ impl Preemption for LeastWaste {
                 continue;
             }
             let mut market = Market::survey(&draft, ledger);
-            let claims = claims::gather(&market.ledger, cluster);
+            let mut claims = claims::gather(&market.ledger, cluster);
             // Prices need the time, and a round that reads it is repeated. So first see whether anything can be done.
-            if !debts.is_empty() || claims::any_could_be_met(&claims, &mut market, draft.scale) {
+            if !debts.is_empty() || claims::any_could_be_met(&mut claims, &mut market, &draft) {
                 market.set_prices(&mut Pricing::new(cluster));
                 clearings.extend(Reclaim::new(&mut draft, market, self.patience).run(claims, &debts));
             }

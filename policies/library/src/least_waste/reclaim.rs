@@ -1,20 +1,16 @@
 //! Finds a place in one partition for each container that a queue is owed.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 
 use heddle_capacity::{Draft, Tree};
 use heddle_sdk::*;
 
 use super::claims::{self, Claims};
 use super::clearing::Clearing;
-use super::cover::Cover;
 use super::ledger::Reach;
 use super::market::Market;
 use super::price::delay_for;
-
-/// Sites by the bits of the price last seen there, the lowest first.
-type Shortlist = BinaryHeap<Reverse<(u64, usize)>>;
+use super::shortlist::{Choice, Shortlists};
 
 pub struct Reclaim<'r, 'a> {
     draft: &'r mut Draft<'a>,
@@ -23,8 +19,7 @@ pub struct Reclaim<'r, 'a> {
     now: Millis,
     /// What is left of the cap for new warnings.
     allowance: Resources,
-    /// Siblings can take from the same queues, so they share a shortlist for each size.
-    shortlists: BTreeMap<(Option<usize>, Resources), Shortlist>,
+    shortlists: Shortlists,
     /// For each queue, how far through the offers the search for room under its maximum has come.
     cursors: Vec<usize>,
     holds: BTreeMap<(NodeId, AppId, Option<u32>), u32>,
@@ -43,10 +38,9 @@ impl<'r, 'a> Reclaim<'r, 'a> {
             self.pay_on_node(node, amount);
         }
         let paid_on_nodes = self.killed();
-        for Claims { leaf, requests, mut users } in claims {
-            for (app, request) in &requests {
-                self.serve(leaf, app.id, request, users.entry(app.user).or_default());
-            }
+        for mut claims in claims {
+            let (leaf, cluster, scale) = (claims.leaf, self.draft.cluster, self.draft.scale);
+            claims.walk(cluster, scale, |app, request, user| self.serve(leaf, app, request, user) > 0);
         }
         // Victims chosen for the scope's own queues count toward its debts too.
         let owed: Resources = debts.iter().filter(|debt| debt.node.is_none()).map(|debt| debt.amount).sum();
@@ -57,26 +51,22 @@ impl<'r, 'a> Reclaim<'r, 'a> {
         self.clearings
     }
 
-    /// Places the request's containers one by one, as far as its queue's guarantee and its user's limit go.
-    fn serve(&mut self, leaf: usize, app: AppId, request: &Request, user: &mut User) {
+    /// Places the request's containers one by one, as far as its queue's guarantee and its user's limit go. Returns how many.
+    fn serve(&mut self, leaf: usize, app: AppId, request: &Request, user: &mut User) -> u32 {
         let (size, mut deferred) = (request.size, false);
-        let waited = self.now.saturating_sub(request.since);
         for placed in 0..request.count {
             let traded = claims::traded(request, placed);
             if !self.market.ledger.is_owed(leaf, size) || self.draft.scale.exceeds(user.used - traded, user.limit) {
-                return;
+                return placed;
             }
             if !deferred {
-                let reach = self.market.ledger.reach(leaf, size);
-                let Some((site, cover)) = self.cheapest_site(leaf, size, request.count - placed, &reach) else {
-                    return;
-                };
-                let Some(victims) = self.take_within_maxima(leaf, size, cover, &reach) else { return };
-                deferred = waited < delay_for(self.fresh_loss(&victims, size), self.patience);
+                let Some((choice, victims)) = self.make_room(leaf, size, request.count - placed) else { return placed };
+                deferred = self.now
+                    < request.since + delay_for(self.fresh_loss(&victims, size.times(choice.serves)), self.patience);
                 if deferred {
                     victims.into_iter().for_each(|victim| self.market.release(victim));
                 } else {
-                    self.place(leaf, app, request, site, &victims);
+                    self.place(leaf, app, request, choice.site, &victims);
                 }
             }
             // What is deferred keeps its part of the guarantee, so that later requests do not overtake it.
@@ -84,31 +74,27 @@ impl<'r, 'a> Reclaim<'r, 'a> {
             self.market.ledger.unreserve(leaf, traded);
             user.used += size - traded;
         }
+        request.count
     }
 
-    /// Prices mostly rise as a plan grows, so a site that is still the cheapest when priced afresh is the one.
-    fn cheapest_site(&mut self, leaf: usize, size: Resources, wanted: u32, reach: &Reach) -> Option<(usize, Cover)> {
+    /// A site for one of `wanted` containers, and the victims that were taken for it.
+    fn make_room(&mut self, leaf: usize, size: Resources, wanted: u32) -> Option<(Choice, Vec<usize>)> {
+        self.market.ledger.reaches(leaf, size).find_map(|reach| {
+            let choice = self.shortlists.cheapest(&mut self.market, size, wanted, &reach)?;
+            let victims = self.take_within_maxima(leaf, size, choice.cover.offers.clone(), &reach)?;
+            Some((choice, victims))
+        })
+    }
+
+    /// Takes the victims, and further ones under any queue that the container would put over its maximum.
+    fn take_within_maxima(
+        &mut self,
+        leaf: usize,
+        size: Resources,
+        mut victims: Vec<usize>,
+        reach: &Reach,
+    ) -> Option<Vec<usize>> {
         let market = &mut self.market;
-        let shortlist = self.shortlists.entry((market.ledger.tree.parent(leaf), size));
-        let shortlist = shortlist.or_insert_with(|| (0..market.sites.len()).map(|site| Reverse((0, site))).collect());
-        while let Some(Reverse((_, site))) = shortlist.pop() {
-            let room = market.sites[site].room;
-            let Some(cover) = market.cheapest_cover(site, size - room, reach) else { continue };
-            // A large victim makes room for several containers, which share its price.
-            let served = market.ledger.calculator.how_many_fit(size, room + market.size_of(&cover.offers));
-            let price = (cover.price / served.clamp(1, wanted.into()) as f64).to_bits();
-            if shortlist.peek().is_none_or(|&Reverse((next, _))| price <= next) {
-                shortlist.push(Reverse((0, site)));
-                return Some((site, cover));
-            }
-            shortlist.push(Reverse((price, site)));
-        }
-        None
-    }
-
-    /// Takes the cover, and further victims under any queue that the container would put over its maximum.
-    fn take_within_maxima(&mut self, leaf: usize, size: Resources, cover: Cover, reach: &Reach) -> Option<Vec<usize>> {
-        let (market, mut victims) = (&mut self.market, cover.offers);
         victims.iter().for_each(|&victim| market.take(victim));
         for queue in market.ledger.lineage(leaf) {
             let (overflow, mut next) = (market.ledger.overflow(queue, size), self.cursors[queue]);
@@ -124,7 +110,7 @@ impl<'r, 'a> Reclaim<'r, 'a> {
         Some(victims)
     }
 
-    /// What the victims that have no warning yet would lose, for each unit of the container that they make room for.
+    /// What the victims that have no warning yet would lose, for each unit of the containers that they make room for.
     fn fresh_loss(&self, victims: &[usize], size: Resources) -> f64 {
         let fresh =
             victims.iter().map(|&victim| &self.market.offers[victim]).filter(|it| it.container.warned.is_none());
@@ -167,8 +153,13 @@ impl<'r, 'a> Reclaim<'r, 'a> {
     fn evict(&mut self, victims: &[usize], beneficiary: Option<AppId>, reason: impl FnOnce() -> String) {
         let victims = self.market.settle(victims);
         if !victims.is_empty() {
+            let calculator = self.draft.scale.calculator;
+            let could_warn = calculator.fits(Resources::ZERO, self.allowance);
             self.allowance -= victims.iter().filter(|it| it.warned.is_none()).map(|victim| victim.size).sum();
-            self.market.may_warn = self.draft.scale.calculator.fits(Resources::ZERO, self.allowance);
+            if could_warn && !calculator.fits(Resources::ZERO, self.allowance) {
+                self.market.stop_warning();
+                self.shortlists = Shortlists::default();
+            }
             self.clearings.push(Clearing { victims, reason: reason(), beneficiary });
         }
     }
