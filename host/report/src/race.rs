@@ -21,7 +21,7 @@ pub enum RaceError {
     #[error("contender {0}: {1}")]
     Setup(String, Box<SetupError>),
     #[error("{0}: {1}")]
-    Workload(String, WorkloadError),
+    Workload(String, Box<WorkloadError>),
     #[error("the sweep of {0:?} would change nothing: it is no key of Hadoop's, and no contender has that policy")]
     IdleSweep(String),
     #[error("there are more contenders than the limit of {MAX_CONTENDERS}")]
@@ -114,7 +114,7 @@ impl Race<'_> {
 
     fn play(&self, scheduler: &mut Scheduler, observer: &mut impl Observer) -> Result<Outcome, RaceError> {
         heddle_lab::simulate(&self.trace.workload, scheduler, Pace::SkipIdleTicks, observer)
-            .map_err(|cause| RaceError::Workload(self.origin.into(), cause))
+            .map_err(|cause| RaceError::Workload(self.origin.into(), Box::new(cause)))
     }
 
     /// Not on rayon's pool: wasmtime compiles there while the catalog is locked, and a stolen run would wait for that lock.
