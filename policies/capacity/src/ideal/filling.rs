@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use heddle_sdk::{MAX_TYPES, PartitionId, Resources, Scale};
 
 use super::heap::Heap;
+use super::measure::Measure;
 use crate::{Aim, Draft};
 
 /// One queue's claim on one partition.
@@ -46,20 +47,18 @@ impl Claim {
     }
 
     /// What it already holds within its guarantee, and what cannot be taken from it.
-    fn start(&mut self, scale: Scale) {
-        let borrows = scale.exceeds(self.used, self.guarantee);
+    fn start(&mut self, measure: &Measure) {
+        let borrows = measure.exceeds(self.used, self.guarantee);
         self.ideal = if borrows { self.guarantee.each_min(self.used) + self.untouchable } else { self.used };
     }
 
     /// Takes what it can use of `offer`.
-    fn accept(&mut self, offer: Resources, scale: Scale, emulate_hadoop: bool) -> Resources {
-        let lacks = self.wants - self.ideal;
-        // Hadoop takes the smaller of the two whole, unwanted types included, and so starves siblings (YARN-11108).
-        let useful = if emulate_hadoop { scale.smaller(offer, lacks) } else { offer.each_min(lacks) };
-        let mut accepted = useful.each_min((self.maximum - self.ideal).at_least_zero());
+    fn accept(&mut self, offer: Resources, measure: &Measure) -> Resources {
+        let mut accepted =
+            measure.smaller(offer, self.wants - self.ideal).each_min((self.maximum - self.ideal).at_least_zero());
         if self.modest {
-            let allowance = scale.larger(self.used, self.guarantee) - self.ideal;
-            accepted = scale.smaller(accepted, scale.larger(allowance, Resources::ZERO));
+            let allowance = measure.larger(self.used, self.guarantee) - self.ideal;
+            accepted = measure.smaller(accepted, measure.larger(allowance, Resources::ZERO));
         }
         accepted = accepted.at_least_zero().each_min(offer);
         self.ideal += accepted;
@@ -77,11 +76,12 @@ impl Claim {
 
 type Level = (bool, Reverse<i32>, u32);
 
-/// Sets the `ideal` of each of `siblings` out of `scale.total`, and returns those that wanted more than they started with.
-pub(super) fn fill(claims: &mut [Claim], siblings: &[usize], scale: Scale, emulate_hadoop: bool) -> Vec<usize> {
+/// Sets the `ideal` of each of `siblings` out of the measure's total, and returns those that wanted more than they started with.
+pub(super) fn fill(claims: &mut [Claim], siblings: &[usize], measure: Measure) -> Vec<usize> {
+    let scale = measure.scale;
     let (guaranteed, others): (Vec<_>, Vec<_>) =
         siblings.iter().partition(|&&place| scale.is_positive(claims[place].guarantee));
-    let mut filling = Filling { claims, scale, emulate_hadoop, left: scale.total, wanting: Vec::new() };
+    let mut filling = Filling { claims, measure, left: scale.total, wanting: Vec::new() };
     filling.fill(&guaranteed, false);
     if scale.is_positive(filling.left) {
         filling.fill(&others, true);
@@ -91,21 +91,20 @@ pub(super) fn fill(claims: &mut [Claim], siblings: &[usize], scale: Scale, emula
 
 struct Filling<'a> {
     claims: &'a mut [Claim],
-    scale: Scale,
-    emulate_hadoop: bool,
+    measure: Measure,
     left: Resources,
     wanting: Vec<usize>,
 }
 
 impl Filling<'_> {
     fn fill(&mut self, group: &[usize], evenly: bool) {
-        let scale = self.scale;
+        let (measure, scale) = (self.measure, self.measure.scale);
         let mut line = Line::default();
         for &place in group {
             let claim = &mut self.claims[place];
-            claim.start(scale);
+            claim.start(&measure);
             self.left -= claim.ideal;
-            if scale.exceeds(claim.could_use, claim.ideal) {
+            if measure.exceeds(claim.could_use, claim.ideal) {
                 line.join(place, claim, scale);
             }
         }
@@ -123,7 +122,7 @@ impl Filling<'_> {
                 }
                 let claim = &mut self.claims[place];
                 let offer = scale.calculator.scale_each_up(pot, &weights.fractions(claim, scale)).each_min(self.left);
-                let accepted = claim.accept(offer, scale, self.emulate_hadoop);
+                let accepted = claim.accept(offer, &measure);
                 if scale.is_positive(accepted) {
                     line.join(place, claim, scale);
                 }
@@ -132,7 +131,7 @@ impl Filling<'_> {
             }
         }
         // Hadoop loses track of later offers, and then gives queues without a guarantee room that is already spoken for.
-        if self.emulate_hadoop {
+        if measure.emulate_hadoop {
             self.left = left_after_first_offer.unwrap_or(self.left);
         }
     }

@@ -2,11 +2,13 @@
 
 mod filling;
 mod heap;
+mod measure;
 
 use heddle_sdk::{PartitionId, Resources, Scale};
 
 use crate::{Draft, Tree};
 use filling::Claim;
+use measure::Measure;
 
 /// What a sharing-out is for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -96,44 +98,42 @@ impl<'a> Sharing<'a> {
         top.ideal =
             if tree.queues[Tree::TOP].parent.is_none() { top.guarantee } else { top.guarantee.each_max(top.used) };
         for parent in (0..tree.queues.len()).filter(|&place| !tree.children(place).is_empty()) {
-            let scale = self.draft.scale.calculator.against(self.claims[parent].ideal);
-            let emulate = self.draft.rules.emulate_hadoop;
-            self.wanting.extend(filling::fill(&mut self.claims, tree.children(parent), scale, emulate));
-            self.find_excess(tree.children(parent), scale);
+            let measure = self.measure(self.claims[parent].ideal);
+            self.wanting.extend(filling::fill(&mut self.claims, tree.children(parent), measure));
+            self.find_excess(tree.children(parent), measure);
         }
+    }
+
+    fn measure(&self, total: Resources) -> Measure {
+        Measure { scale: self.draft.scale.calculator.against(total), emulate_hadoop: self.draft.rules.emulate_hadoop }
     }
 
     /// What a queue holds above its guarantee stays with it wherever preemption is disabled.
     fn find_untouchable(&mut self) {
-        let tree = &self.draft.tree;
-        let scale = self.draft.scale.calculator.against(self.draft.overview.partitions[self.partition.index()].total);
+        let (tree, measure) =
+            (&self.draft.tree, self.measure(self.draft.overview.partitions[self.partition.index()].total));
         let mut touchable = vec![Resources::ZERO; self.claims.len()];
         for (place, claim) in self.claims.iter_mut().enumerate().rev() {
-            let extra = scale.larger(claim.used - claim.guarantee, Resources::ZERO);
+            let extra = measure.larger(claim.used - claim.guarantee, Resources::ZERO);
             let below: Resources = tree.children(place).iter().map(|&child| touchable[child]).sum();
             (touchable[place], claim.untouchable) = match tree.children(place) {
                 [] if tree.queues[place].preemptable => (extra, Resources::ZERO),
                 [] => (Resources::ZERO, extra),
-                _ if scale.exceeds(extra, below) => (below, extra - below),
-                _ => (scale.smaller(below, extra), Resources::ZERO),
+                _ => (measure.smaller(below, extra), measure.above(extra, below)),
             };
         }
     }
 
     /// What siblings hold above their ideal, scaled down together to the round's budget.
-    fn find_excess(&mut self, siblings: &[usize], scale: Scale) {
-        let over =
-            siblings.iter().map(|&place| &self.claims[place]).filter(|claim| scale.exceeds(claim.used, claim.ideal));
-        let total: Resources = over.map(|claim| claim.used - claim.ideal).sum();
-        let affordable =
-            if scale.exceeds(total, self.draft.budget) { scale.divide(self.draft.budget, total) } else { 1.0 };
+    fn find_excess(&mut self, siblings: &[usize], measure: Measure) {
+        let total =
+            siblings.iter().map(|&place| measure.above(self.claims[place].used, self.claims[place].ideal)).sum();
+        let (scale, budget) = (measure.scale, self.draft.budget);
+        let affordable = if scale.exceeds(total, budget) { scale.divide(budget, total) } else { 1.0 };
         for &place in siblings {
             let (claim, share) = (&self.claims[place], self.draft.tree.share(place, self.partition));
-            let keeps = scale.larger(scale.smaller(claim.used + share.demand, claim.guarantee), claim.ideal);
-            let holds = claim.used - share.killable;
-            if scale.exceeds(holds, keeps) {
-                self.excess[place] = (holds - keeps).scaled(affordable.into());
-            }
+            let keeps = measure.larger(measure.smaller(claim.used + share.demand, claim.guarantee), claim.ideal);
+            self.excess[place] = measure.above(claim.used - share.killable, keeps).scaled(affordable.into());
         }
     }
 
