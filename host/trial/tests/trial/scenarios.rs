@@ -98,7 +98,9 @@ declare! {
     "witness" => pub struct Witness: Preemption {}
 }
 
-static SEEN: Mutex<Vec<(Millis, Vec<Container>, Vec<Request>)>> = Mutex::new(Vec::new());
+type Sight = (Millis, Vec<Container>, Vec<Request>);
+
+static SEEN: Mutex<Vec<Sight>> = Mutex::new(Vec::new());
 
 impl Preemption for Witness {
     fn plan(&self, _: &Round, cluster: &dyn Cluster) -> Plan {
