@@ -162,3 +162,9 @@ fn capacity_vectors_give_hadoops_amounts() {
     ];
     assert_eq!(guarantees, expected);
 }
+
+#[test]
+fn memory_that_a_borrower_cannot_use_does_not_hide_the_vcores_that_it_owes() {
+    let (hadoop, ours) = both("hidden-excess", &[]);
+    assert_eq!((count(&hadoop, "allocate", "late"), count(&ours, "allocate", "late")), (0, 9 + 2));
+}
