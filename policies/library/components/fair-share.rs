@@ -22,7 +22,7 @@ impl FairShare {
 }
 
 impl QueueOrder for FairShare {
-    /// Guarantees outrank history. Otherwise room that was preempted for a queue could go straight back to the borrower.
+    /// Guarantees outrank history. Otherwise room preempted for a queue could go straight back to the borrower.
     fn queue_key(&self, queue: &QueueFacts, cluster: &dyn Cluster) -> Key {
         let rank = match queue {
             QueueFacts { has_access: false, .. } => 3.0,

@@ -35,7 +35,7 @@ impl Market<'_> {
         Some(cover)
     }
 
-    /// Takes victims under `queue` on any nodes, the lowest rate first from `*next`, until `lack` is made up or none is left.
+    /// Takes victims under `queue` on any nodes, the lowest rate first from `*next`, until `lack` is made up.
     pub fn take_anywhere(&mut self, queue: usize, lack: Resources, reach: &Reach, next: &mut usize) -> Vec<usize> {
         let (mut taken, mut left) = (Vec::new(), lack);
         while *next < self.offers.len() && self.ledger.calculator.any_positive(left) {

@@ -2,7 +2,8 @@
 //!
 //! Each round, for every container that a queue is owed:
 //!
-//! 1. find the node where making room for it costs least ([`shortlist`], [`cover`]), out of what borrowers hold ([`market`]);
+//! 1. find the node where making room for it costs least ([`shortlist`], [`cover`]), out of what borrowers hold
+//!    ([`market`]);
 //! 2. if that would destroy much and the request is young, do nothing yet, since room may come free by itself;
 //! 3. otherwise hold the room and name the victims ([`clearing`]).
 //!
@@ -29,7 +30,7 @@ use reclaim::Reclaim;
 declare! {
     /// Kills only where the room fits a waiting request, and takes the victims that lose the least work.
     "least-waste" => pub struct LeastWaste: Preemption {
-        /// The longest that a request waits for cheaper room before victims are warned. Cheap victims are warned sooner.
+        /// The longest that a request waits for cheaper room. Cheap victims are warned sooner.
         patience: Period = Period::minutes(5) => ..=Period::days(1),
     }
 }

@@ -51,7 +51,7 @@ impl<'r, 'a> Reclaim<'r, 'a> {
         self.clearings
     }
 
-    /// Places the request's containers one by one, as far as its queue's guarantee and its user's limit go. Returns how many.
+    /// Places the request's containers as far as its queue's guarantee and its user's limit go. Returns how many.
     fn serve(&mut self, leaf: usize, app: AppId, request: &Request, user: &mut User) -> u32 {
         let (size, mut deferred) = (request.size, false);
         for placed in 0..request.count {
@@ -61,8 +61,8 @@ impl<'r, 'a> Reclaim<'r, 'a> {
             }
             if !deferred {
                 let Some((choice, victims)) = self.make_room(leaf, size, request.count - placed) else { return placed };
-                deferred = self.now
-                    < request.since + delay_for(self.fresh_loss(&victims, size.times(choice.serves)), self.patience);
+                let loss = self.fresh_loss(&victims, size.times(choice.serves));
+                deferred = self.now < request.since + delay_for(loss, self.patience);
                 if deferred {
                     victims.into_iter().for_each(|victim| self.market.release(victim));
                 } else {
