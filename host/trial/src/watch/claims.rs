@@ -74,22 +74,20 @@ impl<'a> Claims<'a> {
     }
 
     /// Whether `donor` is still beyond the dead zone without `given`, and the room is owed all the way across the tree:
-    /// up to their common ancestor, each queue above it borrows, and each above the leaf is below its guarantee.
+    /// up to their common ancestor, each queue above it is too, and each above the leaf is below its guarantee.
     /// A common ancestor that is below its own guarantee in what is scarce is itself owed, by queues outside it.
     fn owes(&self, donor: QueueId, given: Resources) -> bool {
         let (config, scale) = (self.scheduler.config(), self.scheduler.cluster().overview().scale());
         let (giving, taking) = (self.lineage(donor), self.lineage(self.leaf));
         let common = giving.iter().rev().zip(taking.iter().rev()).take_while(|(one, other)| one.0 == other.0).count();
-        let margins = std::iter::once(1.0 + config.preemption.dead_zone).chain(std::iter::repeat(1.0));
-        let mut giving = giving[..giving.len() - common].iter().zip(margins);
+        let (margin, mut giving) = (1.0 + config.preemption.dead_zone, giving[..giving.len() - common].iter());
         let (_, ancestor) = taking[taking.len() - common];
         let is_short_of = |kind| self.sizes.iter().any(|size| size[kind] > self.idle[kind]);
         let is_full = |kind| is_short_of(kind) && ancestor.used[kind] >= ancestor.guarantee[kind];
         let is_contended = common == 1 || (0..config.calculator.counted()).any(is_full);
         is_contended
-            && giving.all(|((_, share), margin)| {
-                scale.exceeds(share.used - share.reserved - given, share.guarantee.scaled(margin))
-            })
+            && giving
+                .all(|(_, share)| scale.exceeds(share.used - share.reserved - given, share.guarantee.scaled(margin)))
             && taking[..taking.len() - common].iter().all(|(_, share)| scale.exceeds(share.guarantee, share.used))
     }
 

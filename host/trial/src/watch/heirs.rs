@@ -70,12 +70,13 @@ impl Heirs {
         }
     }
 
-    /// While a third queue waits below its guarantee, the kills may be meant for it, and the pair only picks up scraps.
+    /// While a third queue waits for a resource in which it is below its guarantee, the kills may be meant for it, and
+    /// the pair only picks up scraps.
     pub fn tick(&mut self, queues: &[Queue], scale: Scale) {
         self.turns.retain(|(partition, pair), _| {
             let others = queues.iter().filter(|queue| queue.is_leaf && !pair.contains(&queue.id));
             let mut shares = others.map(|queue| &queue.shares[partition.index()]);
-            !shares.any(|share| scale.is_positive(share.demand) && scale.exceeds(share.guarantee, share.used))
+            !shares.any(|share| scale.calculator.any_positive(share.demand.each_min(share.guarantee - share.used)))
         });
     }
 }
