@@ -19,6 +19,7 @@ pub struct Draft<'a> {
     /// Reservations that are dropped to pay a debt are among them.
     pub victims: Vec<Container>,
     chosen: BTreeSet<ContainerId>,
+    dropped: BTreeSet<ContainerId>,
     /// Victims that have no reason yet.
     unexplained: Vec<ContainerId>,
     victim_key: Option<&'a dyn Fn(&Container) -> Key>,
@@ -38,6 +39,7 @@ impl<'a> Draft<'a> {
             plan: Plan::default(),
             victims: Vec::new(),
             chosen: BTreeSet::new(),
+            dropped: BTreeSet::new(),
             unexplained: Vec::new(),
             victim_key: None,
         }
@@ -53,6 +55,10 @@ impl<'a> Draft<'a> {
 
     pub fn is_chosen(&self, container: &Container) -> bool {
         self.chosen.contains(&container.id)
+    }
+
+    pub fn is_dropped(&self, reservation: &Container) -> bool {
+        self.dropped.contains(&reservation.id)
     }
 
     /// An app's containers in the order in which it gives them up: least urgent request first, then newest first.
@@ -102,7 +108,7 @@ impl<'a> Draft<'a> {
         if self.unexplained.last() == Some(&reservation.id) {
             self.unexplained.pop();
         }
-        if !reservation.protected && !self.plan.drops.contains(&reservation.id) {
+        if !reservation.protected && self.dropped.insert(reservation.id) {
             self.plan.drops.push(reservation.id);
         }
     }

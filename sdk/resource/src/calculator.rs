@@ -132,15 +132,23 @@ impl Calculator {
     }
 
     /// Computes the types that count. The memory calculator gives any memory one vcore, as Hadoop's does.
-    #[inline]
+    #[inline(always)]
     fn each(self, amount: impl Fn(usize) -> i64) -> Resources {
         // Writing the usual cases whole keeps them in registers.
         match (self.counted, amount(0)) {
             (1, memory) => Resources::new(memory, i64::from(memory > 0)),
             (2, memory) => Resources::new(memory, amount(1)),
-            _ => Resources(std::array::from_fn(|index| if index < self.counted { amount(index) } else { 0 })),
+            _ => cold(move || {
+                Resources(std::array::from_fn(|index| if index < self.counted { amount(index) } else { 0 }))
+            }),
         }
     }
+}
+
+/// Keeps the general case out of line, so that the usual ones stay small enough to inline.
+#[inline(never)]
+fn cold<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 /// `f64::ceil` is a library call on baseline x86-64.
@@ -152,12 +160,17 @@ fn ceiling(value: f64) -> i64 {
 
 #[inline]
 fn round_up(amount: i64, step: i64) -> i64 {
-    if step <= 1 { amount } else { amount.saturating_add(step - 1) / step * step }
+    if step <= 1 { amount } else { round_down(amount.saturating_add(step - 1), step) }
 }
 
 #[inline]
 fn round_down(amount: i64, step: i64) -> i64 {
-    if step <= 1 { amount } else { amount / step * step }
+    match step {
+        ..=1 => amount,
+        // Steps are nearly always powers of two, and this spares a division at every level of the tree.
+        _ if amount >= 0 && step & (step - 1) == 0 => amount & -step,
+        _ => amount / step * step,
+    }
 }
 
 /// A calculator and the total that shares are measured against: together they say which of two amounts is larger.
@@ -227,13 +240,14 @@ impl Scale {
     }
 
     /// The largest share of the total that `amount` takes in any type that counts.
-    #[inline]
+    #[inline(always)]
     pub fn share(&self, amount: Resources) -> f64 {
         let larger = |most: f64, share: f64| if share > most { share } else { most };
         if self.has_both() {
             return larger(larger(0.0, self.share_of(&amount, 0)), self.share_of(&amount, 1));
         }
-        self.present().map(|index| self.share_of(&amount, index)).fold(0.0, larger)
+        let scale = *self;
+        cold(move || scale.present().map(|index| scale.share_of(&amount, index)).fold(0.0, larger))
     }
 
     /// How many times `part` is of `whole`, by their dominant shares.

@@ -4,15 +4,11 @@ use std::fs;
 
 use crate::support::{Scratch, assert_mentions, repository};
 
-/// Runs one folder of `policies/library/scenarios`, from a copy, with the shipped policies that each scenario names.
+/// Runs one folder of `policies/library/scenarios`, with the shipped policies that each scenario names.
 fn passes_scenarios(folder: &str) {
-    let (scratch, mut count) = (Scratch::new(), 0);
-    for file in fs::read_dir(repository(&format!("policies/library/scenarios/{folder}"))).unwrap() {
-        let file = file.unwrap();
-        scratch.write(&format!("{folder}/{}", file.file_name().display()), fs::read(file.path()).unwrap());
-        count += 1;
-    }
-    assert_mentions(&scratch.heddle(&["policy", "test", folder]).success(), &[&format!("{count} passed, 0 failed")]);
+    let folder = repository(&format!("policies/library/scenarios/{folder}"));
+    let passed = format!("{} passed, 0 failed", fs::read_dir(&folder).unwrap().count());
+    assert_mentions(&Scratch::new().heddle(&["policy", "test", &folder]).success(), &[&passed]);
 }
 
 macro_rules! policies {

@@ -84,7 +84,7 @@ impl Scheduler {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn checked(key: Key, now: Millis) -> Result<Expiring<SortKey>, Fault> {
     let sort_key = SortKey::new(&key).ok_or_else(|| Fault::Refused("a key has a part that is NaN".into()))?;
     Ok((sort_key, key.expires.map(|expires| expires.max(now + SHORTEST_KEY_LIFE))))
@@ -102,7 +102,7 @@ impl Siblings for Children {
         &mut state.queues[self.0.index()].books[self.1.index()].children[self.2 as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     fn ask(self, policy: &dyn Policy, state: &mut State, id: u32) -> Result<Expiring<Rank>, Fault> {
         let (queue, partition) = (QueueId(id), self.1);
         let (books, (used_of_guarantee, used_of_partition)) =
@@ -135,7 +135,7 @@ impl Siblings for AppsOf {
         &mut state.leaf_mut(self.0).ranking
     }
 
-    #[inline]
+    #[inline(always)]
     fn ask(self, policy: &dyn Policy, state: &mut State, id: u32) -> Result<Expiring<Rank>, Fault> {
         let app = &state.apps[AppId(id)];
         let used = app.holdings.total(|holdings| holdings.used);

@@ -48,7 +48,8 @@ pub struct Books {
     pub has_access: bool,
     pub share: Share,
     /// What its use is measured against: its guarantee, or one minimum allocation if that is more.
-    pub yardstick: Resources,
+    yardstick: Resources,
+    yardstick_share: f64,
     /// A parent's children, by mode. Only a shared partition fills the second.
     pub children: [Ranking; 2],
 }
@@ -157,7 +158,9 @@ impl State {
             for ((books, partition), share) in queue.books.iter_mut().zip(&self.partitions).zip(entitlement.shares) {
                 books.share = share;
                 books.has_access = config.can_access(&partition.name);
-                books.yardstick = calculator.against(partition.total).larger(share.nominal, minimum);
+                let scale = calculator.against(partition.total);
+                books.yardstick = scale.larger(share.nominal, minimum);
+                books.yardstick_share = scale.share(books.yardstick);
                 books.children.iter_mut().filter(|ranking| ranking.needs.totals).for_each(Ranking::outdate_all);
             }
             if let Some(leaf) = &mut queue.leaf {
@@ -229,6 +232,11 @@ impl State {
         let (books, scale) = (self.books(queue, partition), self.partition_scale(partition));
         if scale.total.memory() == 0 {
             return (0.0, 0.0);
+        }
+        if scale.calculator.is_dominant() {
+            // This is on the path of every allocation, so the divisions that do not change are done once.
+            let share = scale.share(books.used);
+            return ((share / books.yardstick_share) as f32, share as f32);
         }
         (scale.divide(books.used, books.yardstick), scale.divide(books.used, scale.total))
     }

@@ -10,7 +10,7 @@ pub struct SortKey([i64; KEY_PARTS]);
 
 impl SortKey {
     /// `None` if a part is NaN.
-    #[inline]
+    #[inline(always)]
     pub fn new(key: &Key) -> Option<Self> {
         let ordered = |part: f64| {
             // Adding zero makes -0.0 equal to 0.0.
@@ -145,7 +145,7 @@ impl Ranking {
         None
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set_key(&mut self, index: u32, rank: Rank, expires: Option<Millis>) {
         let place = self.seats[index as usize].in_line.then(|| self.find(index));
         let seat = &mut self.seats[index as usize];

@@ -147,7 +147,10 @@ impl<'a> Sharing<'a> {
         }
         for (place, queue) in self.draft.tree.leaves() {
             let (claim, excess) = (&self.claims[place], self.excess[place]);
-            if queue.preemptable && scale.exceeds(claim.used, claim.guarantee.scaled(1.0 + rules.dead_zone)) {
+            let tolerated = claim.guarantee.scaled(1.0 + rules.dead_zone);
+            let in_one_type =
+                !rules.emulate_hadoop && scale.calculator.any_positive(excess.each_min(claim.used - tolerated));
+            if queue.preemptable && (in_one_type || scale.exceeds(claim.used, tolerated)) {
                 let gradual = !self.aim.for_reservations && scale.is_positive(excess);
                 let part = || scale.calculator.scale_up(excess, rules.termination_factor, Resources::ZERO);
                 targets[place] = if gradual { part() } else { excess };

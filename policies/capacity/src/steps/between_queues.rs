@@ -88,7 +88,12 @@ fn take_borrowed(draft: &mut Draft, apps: impl Iterator<Item = AppId>, owed: &mu
     borrowed.sort_by_key(|container| Reverse((container.app, container.id)));
     draft.reorder(&mut borrowed);
     for container in &borrowed {
-        draft.choose_toward(owed, container);
+        if container.state == ContainerState::Reserved && !draft.rules.emulate_hadoop {
+            // It may be made again at once. If it paid, as in Hadoop, it could pay in every round and free nothing.
+            draft.drop_reservation(container);
+        } else {
+            draft.choose_toward(owed, container);
+        }
     }
 }
 
@@ -98,7 +103,7 @@ fn take_tasks(draft: &mut Draft, containers: &[Container], owed: &mut Owed, mast
         containers.iter().filter(|container| container.state == ContainerState::Reserved).collect();
     reservations.sort_by_key(|reservation| reservation.id);
     for reservation in oldest_request_first(&reservations) {
-        if !owed.is_paid() && !draft.is_chosen(reservation) {
+        if !owed.is_paid() && !draft.is_chosen(reservation) && !draft.is_dropped(reservation) {
             draft.choose_toward(owed, reservation);
             draft.drop_reservation(reservation);
         }

@@ -31,6 +31,11 @@ impl Language {
         ["Cargo.toml", "pyproject.toml", "package.json"][self as usize]
     }
 
+    /// What a policy's manifest has that others do not.
+    fn mark(self) -> &'static str {
+        ["heddle-sdk/", "tool.heddle", "\"heddle\""][self as usize]
+    }
+
     /// The file that declares the policy.
     pub fn source(self) -> &'static str {
         ["src/lib.rs", "policy.py", "policy.js"][self as usize]
@@ -54,8 +59,9 @@ impl Project {
         match languages_in(folder)[..] {
             [language] => Ok(Self { folder: folder.into(), language }),
             [] => {
-                let pairs =
-                    Language::value_variants().iter().map(|it| format!("{} with {}", it.manifest(), it.source()));
+                let pairs = Language::value_variants()
+                    .iter()
+                    .map(|it| format!("{} and a {} that mentions {}", it.source(), it.manifest(), it.mark()));
                 let pairs = pairs.collect::<Vec<_>>().join(", or ");
                 bail!("{} is not a policy's folder: it needs {pairs}; `heddle policy new` makes one", folder.display())
             }
@@ -79,7 +85,10 @@ pub fn is_project(folder: &Path) -> bool {
 }
 
 fn languages_in(folder: &Path) -> Vec<Language> {
-    let is_here = |it: &Language| [it.manifest(), it.source()].iter().all(|file| folder.join(file).is_file());
+    // A build writes into the folder, so any other package with the same file names must not pass for a policy.
+    let is_ours =
+        |it: &Language| fs::read_to_string(folder.join(it.manifest())).is_ok_and(|text| text.contains(it.mark()));
+    let is_here = |it: &Language| folder.join(it.source()).is_file() && is_ours(it);
     Language::value_variants().iter().copied().filter(is_here).collect()
 }
 

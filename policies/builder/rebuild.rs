@@ -21,7 +21,7 @@ fn main() -> Result<()> {
     let into = match &env::args().skip(1).collect::<Vec<_>>()[..] {
         [] => root.join("policies/built"),
         [flag, folder] if flag == "--into" => folder.into(),
-        _ => bail!("usage: heddle-components [--into FOLDER]"),
+        _ => bail!("usage: cargo components [--into FOLDER]"),
     };
     let modules = compile(&root)?;
     fs::create_dir_all(&into)?;
@@ -89,5 +89,5 @@ fn hash_of_sources(root: &Path) -> Result<String> {
 fn the_committed_components_were_built_from_the_present_sources() {
     let stamp = fs::read_to_string(workspace().join("policies/built").join(STAMP)).unwrap();
     let current = hash_of_sources(&workspace()).unwrap();
-    assert_eq!(stamp.trim(), current.trim(), "rebuild them: cargo run -p heddle-components");
+    assert_eq!(stamp.trim(), current.trim(), "rebuild them: cargo components");
 }
