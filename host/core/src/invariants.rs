@@ -105,7 +105,11 @@ impl State {
         for ((queue, config), count) in self.queues.iter().zip(&self.config.queues).zip(queues) {
             let books = &queue.books[partition.index()];
             let booked = Holdings { used: books.used, reserved: books.reserved, pending: books.pending };
-            same(|| config.path.clone(), (booked, books.killable), (count.holdings, count.killable))?;
+            same(
+                || config.path.clone(),
+                (booked, books.killable - books.overcounted),
+                (count.holdings, count.killable),
+            )?;
             if self.keeps_limits() && !self.calculator().fits(books.used - count.borrowed, books.share.maximum) {
                 return Err(format!(
                     "{} holds {:?}, over its maximum of {:?}",

@@ -136,6 +136,14 @@ fn lazy_preemption_kills_before_it_reuses_room() {
 }
 
 #[test]
+fn a_killable_container_is_counted_once() {
+    // Hadoop leaves killable containers running while others wait, and warns a further one.
+    let (hadoop, ours) = both("killable-twice", &[]);
+    assert!(count(&ours, "reclaim", "borrower") > count(&hadoop, "reclaim", "borrower"));
+    assert!(count(&ours, "warn", "borrower") < count(&hadoop, "warn", "borrower"));
+}
+
+#[test]
 fn size_based_weight_does_not_let_an_app_past_the_limits() {
     let (hadoop, ours) = both("size-based-weight", &[]);
     assert_eq!((count(&hadoop, "allocate", "second"), count(&ours, "allocate", "second")), (1, 0));

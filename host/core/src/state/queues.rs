@@ -44,6 +44,8 @@ pub struct Books {
     pub pending: Resources,
     pub reserved: Resources,
     pub killable: Resources,
+    /// The part of `killable` that no container stands behind. Zero unless Hadoop is emulated.
+    pub overcounted: Resources,
     pub is_waiting: bool,
     pub has_access: bool,
     pub share: Share,
