@@ -8,6 +8,7 @@ mod allocate;
 mod apply;
 mod decision;
 mod explain;
+mod forward;
 mod input;
 mod invariants;
 mod policy;

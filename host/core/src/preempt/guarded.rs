@@ -88,30 +88,8 @@ impl<'a> Guarded<'a> {
     }
 }
 
-macro_rules! unchanged {
-    ($($method:ident($($name:ident: $type:ty),*) -> $answer:ty;)*) => {$(
-        fn $method(&self, $($name: $type),*) -> $answer {
-            self.state.$method($($name),*)
-        }
-    )*};
-}
-
 impl Cluster for Guarded<'_> {
-    unchanged! {
-        overview() -> Overview;
-        rules() -> Rules;
-        queue(id: QueueId) -> Option<Queue>;
-        apps(leaf: QueueId, partition: PartitionId) -> Vec<App>;
-        app(id: AppId, partition: PartitionId) -> Option<App>;
-        tags(app: AppId) -> Vec<String>;
-        requests(app: AppId) -> Vec<Request>;
-        finished_tasks(app: AppId, request: u32) -> RunTimes;
-        users(leaf: QueueId, partition: PartitionId) -> Vec<User>;
-        user_name(id: UserId) -> String;
-        nodes(partition: PartitionId) -> Vec<Node>;
-        reserved_nodes() -> Vec<Node>;
-        log(line: &str) -> ();
-    }
+    crate::forward_cluster!(state);
 
     fn now(&self) -> Millis {
         self.read_time.set(true);
