@@ -176,3 +176,11 @@ fn memory_that_a_borrower_cannot_use_does_not_hide_the_vcores_that_it_owes() {
     let (hadoop, ours) = both("hidden-excess", &[]);
     assert_eq!((count(&hadoop, "allocate", "late"), count(&ours, "allocate", "late")), (0, 9 + 2));
 }
+
+#[test]
+fn idle_vcores_do_not_let_a_borrower_keep_memory_that_it_owes() {
+    // The guarantee is 26.4 GiB. One kill of 2 GiB makes room for the last two tasks.
+    let (hadoop, ours) = both("idle-vcores", &[]);
+    assert_eq!((count(&hadoop, "allocate", "owed"), count(&ours, "allocate", "owed")), (25, 27));
+    assert_eq!(count(&ours, "preempt", ""), 1);
+}

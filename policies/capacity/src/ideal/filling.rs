@@ -66,9 +66,8 @@ impl Claim {
     }
 
     /// Queues under their guarantee come first, then higher priorities, then the less full.
-    fn level(&self, scale: Scale) -> Level {
-        let fullness =
-            if scale.is_positive(self.guarantee) { scale.divide(self.ideal, self.guarantee) } else { f32::MAX };
+    fn level(&self, measure: &Measure) -> Level {
+        let fullness = measure.fullness(self.ideal, self.guarantee, self.wants);
         // The bits of a float that is not negative sort as the float does.
         (fullness >= 1.0, Reverse(self.priority), fullness.max(0.0).to_bits())
     }
@@ -105,7 +104,7 @@ impl Filling<'_> {
             claim.start(&measure);
             self.left -= claim.ideal;
             if measure.exceeds(claim.could_use, claim.ideal) {
-                line.join(place, claim, scale);
+                line.join(place, claim, &measure);
             }
         }
         let mut wanting = line.heap.entries().to_vec();
@@ -124,7 +123,7 @@ impl Filling<'_> {
                 let offer = scale.calculator.scale_each_up(pot, &weights.fractions(claim, scale)).each_min(self.left);
                 let accepted = claim.accept(offer, &measure);
                 if scale.is_positive(accepted) {
-                    line.join(place, claim, scale);
+                    line.join(place, claim, &measure);
                 }
                 left_after_first_offer.get_or_insert(self.left - accepted);
                 self.left = (self.left - accepted).at_least_zero();
@@ -148,8 +147,8 @@ struct Line {
 }
 
 impl Line {
-    fn join(&mut self, place: usize, claim: &Claim, scale: Scale) {
-        self.heap.push(claim.level(scale), place);
+    fn join(&mut self, place: usize, claim: &Claim, measure: &Measure) {
+        self.heap.push(claim.level(measure), place);
         self.guarantees += claim.guarantee;
         self.rounded_away += Self::rounded_away(claim);
         self.with_capacity += usize::from(claim.capacity != 0.0);

@@ -23,6 +23,17 @@ impl Measure {
         if self.emulate_hadoop { self.scale.larger(one, other) } else { one.each_max(other) }
     }
 
+    /// How much of `guarantee` is `held`, in the fullest of the types of which more is wanted.
+    pub fn fullness(&self, held: Resources, guarantee: Resources, wanted: Resources) -> f32 {
+        if !self.scale.is_positive(guarantee) {
+            return f32::MAX;
+        }
+        let types = if self.emulate_hadoop { 0 } else { self.scale.calculator.counted() };
+        let short = (0..types).filter(|&index| wanted[index] > held[index] && guarantee[index] > 0);
+        let fullest = short.map(|index| held[index] as f32 / guarantee[index] as f32).reduce(f32::max);
+        fullest.unwrap_or_else(|| self.scale.divide(held, guarantee))
+    }
+
     /// By how much `one` is above `other`, or zero.
     pub fn above(&self, one: Resources, other: Resources) -> Resources {
         match self.emulate_hadoop {
