@@ -192,17 +192,16 @@ impl State {
 
     fn condemn(&mut self, id: ContainerId) {
         let (Some(mark), container) = (self.marks.remove(&id), self.containers[id]) else { return };
+        let (size, node) = (self.containers.size(&container), &mut self.nodes[container.node.index()]);
+        let partition = node.partition;
         if container.state == ContainerState::Running {
-            let (size, node) = (self.containers.size(&container), &mut self.nodes[container.node.index()]);
             node.killable += size;
             node.condemned.push(id);
-            let partition = node.partition;
             self.up_the_tree(container.queue, |queue| queue.books[partition.index()].killable += size);
             self.containers[id] = Container { state: ContainerState::Killable, condemned: true, ..container };
             self.condemned.insert((container.app, id), mark.cause);
         } else if container.state == ContainerState::Killable && self.config.emulate_hadoop {
             // Hadoop's queues count a container each time it is condemned, and discount it once.
-            let (size, partition) = (self.containers.size(&container), self.nodes[container.node.index()].partition);
             self.up_the_tree(container.queue, |queue| {
                 let books = &mut queue.books[partition.index()];
                 books.killable += size;

@@ -14,7 +14,7 @@ use crate::{Limits, Loaded, Sandbox};
 /// The magic number, then a version whose last two bytes tell a module from a component.
 const MAGIC: &[u8] = b"\0asm";
 const MODULE: &[u8] = b"\0asm\x01\0\0\0";
-const MAX_NAME_CHARS: usize = 64;
+pub const MAX_NAME_CHARS: usize = 64;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum LoadError {

@@ -7,7 +7,7 @@ mod instance;
 mod limits;
 mod loaded;
 
-pub use compiled::{Compiled, LoadError};
+pub use compiled::{Compiled, LoadError, MAX_NAME_CHARS};
 pub use engine::Sandbox;
 pub use limits::Limits;
 pub use loaded::{Loaded, Usage};

@@ -1,7 +1,6 @@
 //! `heddle policy test`, `check` and `bench`.
 
-use wit_component::{ComponentEncoder, StringEncoding};
-
+use crate::guest::guest;
 use crate::support::{Scratch, assert_mentions, repository};
 
 const TWO_APPS: &str = "
@@ -19,13 +18,7 @@ fn panicking_guest() -> Vec<u8> {
     let store = |(at, byte)| format!("(i32.store8 (i32.const {}) (i32.const {byte}))", 4096 + at);
     let stores: String = words.bytes().enumerate().map(store).collect();
     let key = format!("{stores} (call $log (i32.const 4096) (i32.const {})) unreachable", words.len());
-    let template = std::fs::read_to_string(repository("tests/guests/policy.wat")).unwrap();
-    let (mut module, mut wit) =
-        (wat::parse_str(template.replace("(;KEY;)", &key)).unwrap(), wit_parser::Resolve::new());
-    let (package, _) = wit.push_dir(repository("wit")).unwrap();
-    let world = wit.select_world(&[package], Some("app-order-policy")).unwrap();
-    wit_component::embed_component_metadata(&mut module, &wit, world, StringEncoding::UTF8).unwrap();
-    ComponentEncoder::default().module(&module).unwrap().encode().unwrap()
+    guest("", &key)
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod authoring;
 mod compare;
+mod guest;
 mod hadoop;
 mod judging;
 mod library;

@@ -1,9 +1,9 @@
 //! Guests that misbehave end in a named fault or a refusal, and scheduling goes on.
 
 use serde_json::Value;
-use wit_component::{ComponentEncoder, StringEncoding};
 
-use crate::support::{Scratch, assert_mentions, events, repository};
+use crate::guest::{guest, module};
+use crate::support::{Scratch, assert_mentions, events};
 
 const WORKLOAD: &str = "
 settings: {yarn.scheduler.capacity.maximum-am-resource-percent: 1}
@@ -12,19 +12,6 @@ apps:
   - {name: first, tasks: [{count: 6, resources: 'memory=4Gi', duration: 20}]}
   - {name: second, tasks: [{count: 6, resources: 'memory=4Gi', duration: 20}]}
 ";
-
-fn module(start: &str, key: &str) -> Vec<u8> {
-    let template = std::fs::read_to_string(repository("tests/guests/policy.wat")).unwrap();
-    wat::parse_str(template.replace("(;START;)", start).replace("(;KEY;)", key)).unwrap()
-}
-
-fn guest(start: &str, key: &str) -> Vec<u8> {
-    let (mut module, mut wit) = (module(start, key), wit_parser::Resolve::new());
-    let (package, _) = wit.push_dir(repository("wit")).unwrap();
-    let world = wit.select_world(&[package], Some("app-order-policy")).unwrap();
-    wit_component::embed_component_metadata(&mut module, &wit, world, StringEncoding::UTF8).unwrap();
-    ComponentEncoder::default().module(&module).unwrap().encode().unwrap()
-}
 
 fn scratch_with(policy: &[u8]) -> Scratch {
     let scratch = Scratch::new();

@@ -81,13 +81,15 @@ impl State {
         for parent in self.lineage(leaf).skip(1).collect::<Vec<_>>() {
             loop {
                 let books = self.books(parent, offer.partition);
-                let over = self.partition_scale(offer.partition).exceeds(books.used, books.share.maximum);
+                if !self.partition_scale(offer.partition).exceeds(books.used, books.share.maximum) {
+                    break;
+                }
                 let here = |id: &ContainerId| {
                     let container = &self.containers[*id];
                     self.nodes[container.node.index()].partition == offer.partition
                         && self.is_within(container.queue, parent)
                 };
-                let Some(victim) = self.condemned.keys().take_while(|_| over).map(|(_, id)| *id).find(here) else {
+                let Some(victim) = self.condemned.keys().map(|(_, id)| *id).find(here) else {
                     break;
                 };
                 self.kill_condemned(victim, bereaved);

@@ -8,12 +8,11 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use heddle_core::Role;
 use heddle_lab::Catalog;
+use heddle_sandbox::MAX_NAME_CHARS;
 
 use super::project::{Language, Project, embedded, quoted, write};
 use super::{copies, script};
 use crate::text;
-
-const MAX_NAME_CHARS: usize = 64;
 
 #[derive(Args)]
 pub struct Arguments {
