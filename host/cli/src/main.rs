@@ -1,9 +1,12 @@
 //! The `heddle` command.
 
+mod client;
 mod compare;
 mod convert;
 mod fitting;
 mod inputs;
+mod insight;
+mod node;
 mod output;
 mod policy;
 mod progress;
@@ -11,7 +14,9 @@ mod provenance;
 mod queues;
 mod report;
 mod simulate;
+mod tenant;
 mod text;
+mod yarn;
 
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -39,6 +44,16 @@ enum Command {
     /// Write, build, test and judge policies
     #[command(subcommand)]
     Policy(policy::Command),
+    #[command(flatten)]
+    Node(node::Command),
+    #[command(flatten)]
+    Client(client::Command),
+    #[command(flatten)]
+    Insight(insight::Command),
+    #[command(flatten)]
+    Tenant(tenant::Command),
+    #[command(flatten)]
+    Yarn(yarn::Command),
 }
 
 fn main() -> ExitCode {
@@ -48,6 +63,11 @@ fn main() -> ExitCode {
         Command::Queues(arguments) => queues::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Policy(command) => policy::run(command),
+        Command::Node(command) => node::run(command),
+        Command::Client(command) => client::run(command),
+        Command::Insight(command) => insight::run(command),
+        Command::Tenant(command) => tenant::run(command),
+        Command::Yarn(command) => yarn::run(command),
     };
     result.unwrap_or_else(|error| {
         // Whoever reads our output, such as `head`, has had enough.

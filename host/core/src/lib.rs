@@ -20,10 +20,9 @@ mod upkeep;
 mod view;
 
 pub use decision::{Cause, Decision, Grant};
-pub use explain::Blocker;
+pub use explain::*;
 pub use input::{AppSpec, InvalidRequest, NodeError, NodeSpec, Rejection, RequestSpec};
-pub use policy::{
-    Assignment, BuiltIns, FAULTS_BEFORE_RETIREMENT, Fault, FaultRecord, Identity, Native, Policy, Role, SetupError,
-};
+pub use policy::*;
+pub use preempt::*;
 pub use scheduler::{MAX_NODES, MAX_PARTITIONS, Scheduler};
 pub use state::slot as container_slot;

@@ -1,7 +1,8 @@
-//! `heddle policy`: writing, building and judging policies.
+//! `heddle policy`: writing, building, judging and swapping policies.
 
 mod authoring;
 mod judging;
+mod live;
 
 use std::process::ExitCode;
 
@@ -14,11 +15,14 @@ pub enum Command {
     Authoring(authoring::Command),
     #[command(flatten)]
     Judging(judging::Command),
+    #[command(flatten)]
+    Live(live::Command),
 }
 
 pub fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Authoring(command) => authoring::run(command),
         Command::Judging(command) => judging::run(command),
+        Command::Live(command) => live::run(command),
     }
 }

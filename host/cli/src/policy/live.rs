@@ -1,0 +1,13 @@
+//! Swapping policies on a running host.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+#[derive(Subcommand)]
+pub enum Command {}
+
+pub fn run(command: Command) -> Result<ExitCode> {
+    match command {}
+}

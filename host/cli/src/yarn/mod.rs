@@ -1,0 +1,13 @@
+//! The counterpart of the plug-in in a ResourceManager.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Subcommand;
+
+#[derive(Subcommand)]
+pub enum Command {}
+
+pub fn run(command: Command) -> Result<ExitCode> {
+    match command {}
+}

@@ -1,0 +1,10 @@
+//! A real host, real agents and real processes, driven through the binary and the API.
+
+mod durability;
+mod insight;
+mod nodes;
+mod running;
+mod security;
+mod support;
+mod swapping;
+mod tenants;
