@@ -1,6 +1,7 @@
 //! What happens by the clock: apps outlive their lifetimes, and auto-created queues are looked after.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use heddle_config::Config;
 use heddle_sdk::{AppId, Millis, QueueId};
@@ -79,7 +80,7 @@ impl Scheduler {
             let waiting = leaf.pending.iter().map(|(_, app)| app.0).chain(leaf.parked.iter().map(|(_, app)| app.0));
             leaf.ranking.ranks().map(|rank| rank.id).chain(waiting).min()
         };
-        if config.reassign_guarantees(&oldest_app, &named_totals(partitions)) {
+        if Arc::make_mut(config).reassign_guarantees(&oldest_app, &named_totals(partitions)) {
             self.refresh_entitlements(QueueId::ROOT);
         } else if let Some(chore) = &mut self.upkeep.reassigning {
             chore.settled_at = Some(*changes);
@@ -96,7 +97,7 @@ impl Scheduler {
         let (doomed, idle): (Vec<_>, Vec<_>) = unused.into_iter().partition(|queue| self.upkeep.idle.contains(queue));
         self.upkeep.idle = idle.into_iter().collect();
         for &queue in &doomed {
-            state.config.remove_queue(queue);
+            Arc::make_mut(&mut state.config).remove_queue(queue);
             let (parent, seat) = (state.queues[queue].parent.unwrap_or(QueueId::ROOT), state.queues[queue].seat);
             state.queues[parent.index()]
                 .books

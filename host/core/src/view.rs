@@ -77,7 +77,7 @@ impl Cluster for State {
     }
 
     fn tags(&self, app: AppId) -> Vec<String> {
-        self.apps.get(app).map_or(Vec::new(), |app| app.tags.clone())
+        self.apps.get(app).map_or(Vec::new(), |app| app.tags.to_vec())
     }
 
     fn requests(&self, app: AppId) -> Vec<Request> {
@@ -122,7 +122,7 @@ impl Cluster for State {
     }
 
     fn user_name(&self, id: UserId) -> String {
-        self.accounts.get_index(id.index()).map_or(String::new(), |(name, _)| name.clone())
+        self.accounts.get_index(id.index()).map_or(String::new(), |(name, _)| name.to_string())
     }
 
     fn containers_of(&self, app: AppId) -> Vec<Container> {
@@ -238,7 +238,7 @@ impl State {
             parent: queue.parent,
             is_leaf: config.is_leaf,
             priority: config.priority,
-            ordering: queue.ordering_name.clone(),
+            ordering: queue.ordering_name.to_string(),
             preemptable: config.preemptable,
             preempt_within: config.preempt_within,
             fair_share_within: config.fair_share_preemption,

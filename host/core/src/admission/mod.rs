@@ -4,6 +4,7 @@ mod activation;
 mod requests;
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use heddle_config::Submission;
 use heddle_sdk::{AppId, ContainerState, PartitionId, QueueId, Resources, Subject, UserId};
@@ -38,7 +39,7 @@ impl Scheduler {
             deadline: spec.deadline.map(|deadline| state.now.saturating_add(deadline)),
             expires,
             label: spec.label.map(String::from),
-            tags: spec.tags.to_vec(),
+            tags: spec.tags.into(),
             master: master
                 .as_ref()
                 .map_or((PartitionId::DEFAULT, state.config.minimum_allocation), |ask| (ask.partition, ask.size)),
@@ -96,7 +97,7 @@ impl Scheduler {
     fn place_in_queue(&mut self, spec: &AppSpec) -> Result<heddle_config::Placement, Rejection> {
         let AppSpec { name, queue, user, groups, priority, tags, lifetime, .. } = *spec;
         let submission = Submission { name, queue, user, groups, priority, tags, lifetime_ms: lifetime };
-        let placement = self.state.config.place(&submission, &named_totals(&self.state.partitions));
+        let placement = Arc::make_mut(&mut self.state.config).place(&submission, &named_totals(&self.state.partitions));
         if let Some(created) = self.state.config.queues.get(self.state.queues.len()) {
             let parent = QueueId(created.parent.unwrap_or(0) as u32);
             self.adopt_new_queues();

@@ -1,10 +1,12 @@
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use heddle_sdk::{AppId, ContainerId, Millis, NodeId, PartitionId, QueueId, Resources, UserId};
 use rustc_hash::FxHashMap;
 
 use super::{ByPartition, Roster};
 
+#[derive(Clone)]
 pub struct App {
     pub queue: QueueId,
     pub user: UserId,
@@ -19,7 +21,7 @@ pub struct App {
     pub deadline: Option<Millis>,
     pub expires: Option<Millis>,
     pub label: Option<String>,
-    pub tags: Vec<String>,
+    pub tags: Arc<[String]>,
     /// What it counts against the limit on masters, and where.
     pub master: (PartitionId, Resources),
     pub needs_master: bool,
@@ -55,7 +57,7 @@ pub struct Holdings {
 }
 
 /// A request, and what the scheduler remembers of trying to serve it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Ask {
     pub size: Resources,
     pub count: u32,
@@ -111,7 +113,7 @@ impl App {
 }
 
 /// Indexed by id. An app that has ended leaves one empty word.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Apps {
     slots: Vec<Option<Box<App>>>,
     live: u32,

@@ -32,7 +32,7 @@ pub struct Container {
     pub was_reserved: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Containers {
     slots: Vec<Option<Container>>,
     vacant: Vec<u32>,

@@ -4,7 +4,7 @@ use heddle_sdk::{Millis, Subject};
 use rustc_hash::FxHashMap;
 
 /// Costs nothing until a policy names a half-life.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct History(Vec<(Millis, FxHashMap<Subject, Fading>)>);
 
 /// A mean that moves toward the present share.

@@ -30,20 +30,22 @@ pub use users::{Account, Members};
 
 use crate::{Cause, Decision};
 
+#[derive(Clone)]
 pub struct State {
-    pub config: Config,
+    /// Shared with copies until a queue is created or removed.
+    pub config: Arc<Config>,
     pub now: Millis,
     /// Against the whole cluster.
     pub scale: Scale,
     pub partitions: Vec<Partition>,
     pub nodes: Vec<Node>,
-    pub racks: IndexSet<String>,
+    pub racks: Arc<IndexSet<String>>,
     pub largest_node: Resources,
     pub reserved_nodes: BTreeSet<NodeId>,
     pub queues: Vec<Queue>,
-    pub capacity_warnings: Vec<Diagnostic>,
+    pub capacity_warnings: Arc<[Diagnostic]>,
     /// Indexed by user id.
-    pub accounts: IndexMap<String, Account>,
+    pub accounts: IndexMap<Arc<str>, Account>,
     pub apps: Apps,
     pub containers: Containers,
     pub marks: BTreeMap<ContainerId, Mark>,
@@ -59,6 +61,7 @@ pub struct State {
 }
 
 /// A warning that is running.
+#[derive(Clone)]
 pub struct Mark {
     pub given: Millis,
     pub wait: Millis,
@@ -72,11 +75,11 @@ impl State {
             scale: config.calculator.against(Resources::ZERO),
             partitions: vec![Partition::default()],
             nodes: Vec::new(),
-            racks: IndexSet::new(),
+            racks: Arc::default(),
             largest_node: Resources::ZERO,
             reserved_nodes: BTreeSet::new(),
             queues: Vec::new(),
-            capacity_warnings: Vec::new(),
+            capacity_warnings: Arc::default(),
             accounts: IndexMap::new(),
             apps: Apps::default(),
             containers: Containers::default(),
@@ -87,7 +90,7 @@ impl State {
             history: History::default(),
             decisions: Vec::new(),
             changes: 0,
-            config,
+            config: Arc::new(config),
         }
     }
 

@@ -1,15 +1,18 @@
+use std::sync::Arc;
+
 use heddle_sdk::{ContainerId, Hold, NodeId, PartitionId, Resources, Scale};
 
 use super::{Roster, State};
 use crate::{MAX_NODES, MAX_PARTITIONS, NodeError, NodeSpec};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Partition {
     pub name: String,
     pub total: Resources,
     pub shared: bool,
 }
 
+#[derive(Clone)]
 pub struct Node {
     /// Stopping containers still take room. Lazy preemption starts their successor at once, so this can be negative.
     pub free: Resources,
@@ -36,7 +39,7 @@ impl State {
             None | Some("") => PartitionId::DEFAULT,
             Some(label) => self.labelled_partition(label, !spec.exclusive)?,
         };
-        let rack = self.racks.get_index_of(spec.rack).unwrap_or_else(|| self.racks.insert_full(spec.rack.into()).0);
+        let rack = self.racks.get_index_of(spec.rack).unwrap_or_else(|| Arc::make_mut(&mut self.racks).insert_full(spec.rack.into()).0);
         self.partitions[partition.index()].total += spec.size;
         self.scale.total += spec.size;
         self.largest_node = self.largest_node.each_max(spec.size);

@@ -1,5 +1,6 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use heddle_config::Share;
 use heddle_sdk::{AppId, Millis, PartitionId, QueueId, Resources};
@@ -22,6 +23,7 @@ impl Mode {
     }
 }
 
+#[derive(Clone)]
 pub struct Queue {
     pub parent: Option<QueueId>,
     /// Its seat in each of its parent's rankings.
@@ -29,7 +31,7 @@ pub struct Queue {
     pub books: Vec<Books>,
     pub leaf: Option<Box<Leaf>>,
     pub ordering: Ordering,
-    pub ordering_name: String,
+    pub ordering_name: Arc<str>,
     /// In its subtree: all apps, and those that are not parked.
     pub apps: u32,
     pub parallel_apps: u32,
@@ -56,7 +58,7 @@ pub struct Books {
     pub children: [Ranking; 2],
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Leaf {
     /// Its active apps.
     pub ranking: Ranking,
@@ -129,7 +131,7 @@ impl State {
     }
 
     /// Opens books for the first of the config's queues that has none.
-    pub fn add_queue(&mut self, ordering: Ordering, ordering_name: String) {
+    pub fn add_queue(&mut self, ordering: Ordering, ordering_name: Arc<str>) {
         let (id, config) = (self.queues.len() as u32, &self.config.queues[self.queues.len()]);
         let mut seat = 0;
         if let Some(parent) = config.parent {
@@ -175,7 +177,7 @@ impl State {
                 }
             }
         }
-        self.capacity_warnings = entitlements.warnings;
+        self.capacity_warnings = entitlements.warnings.into();
         self.changes += 1;
     }
 

@@ -1,7 +1,7 @@
 use heddle_sdk::ContainerId;
 
 /// A set of containers in which each keeps its place, so that taking one out touches no other.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Roster {
     /// Zero, which no container has, marks a vacant place.
     places: Vec<ContainerId>,

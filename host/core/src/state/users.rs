@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{ByPartition, Mode, SortKey, State};
 
 /// A user, over the whole cluster.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Account {
     pub parallel_apps: u32,
     pub max_parallel_apps: u32,
@@ -16,7 +16,7 @@ pub struct Account {
 }
 
 /// A user in one leaf.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Member {
     pub user: UserId,
     pub weight: f32,
@@ -71,7 +71,7 @@ impl Limit {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Members {
     /// A slot without apps is vacant.
     slots: Vec<Member>,
