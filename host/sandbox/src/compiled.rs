@@ -7,14 +7,18 @@ use sha2::{Digest, Sha256};
 use wasmtime::component::{Component, InstancePre};
 
 use crate::bindings::roles::{app_order, manifest, preemption, protection, queue_order};
+use crate::child::Overrun;
 use crate::imports::Guest;
 use crate::instance::Instance;
-use crate::{Limits, Loaded, Sandbox};
+use crate::limits::{MEMORIES, TABLES};
+use crate::{Limits, Loaded, Quota, Sandbox};
 
 /// The magic number, then a version whose last two bytes tell a module from a component.
 const MAGIC: &[u8] = b"\0asm";
 const MODULE: &[u8] = b"\0asm\x01\0\0\0";
 pub const MAX_NAME_CHARS: usize = 64;
+/// Wasmtime's messages quote names that the component chose.
+const MAX_CAUSE_CHARS: usize = 400;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum LoadError {
@@ -26,6 +30,10 @@ pub enum LoadError {
     CoreModule,
     #[error("it is truncated or damaged: {0}")]
     Invalid(String),
+    #[error("compiling it {0}")]
+    Compiling(#[from] Overrun),
+    #[error("it has more than {MEMORIES} memories or {TABLES} tables")]
+    TooManyParts,
     #[error("it is not a Heddle policy: it does not export heddle:policy/manifest@1")]
     NotAPolicy,
     #[error("it imports something that a policy is not given: {0}")]
@@ -46,6 +54,10 @@ impl LoadError {
     pub(crate) fn engine(error: wasmtime::Error) -> Self {
         Self::Engine(format!("{error:#}"))
     }
+
+    pub(crate) fn invalid(cause: &str) -> Self {
+        Self::Invalid(format!("{cause:.MAX_CAUSE_CHARS$}"))
+    }
 }
 
 /// A policy's code, checked and ready to load with settings. Clones are cheap.
@@ -53,26 +65,45 @@ impl LoadError {
 pub struct Compiled {
     pub(crate) component: InstancePre<Guest>,
     pub(crate) limits: Limits,
+    pub(crate) quota: Option<Quota>,
     pub(crate) identity: Arc<Identity>,
     description: Arc<Description>,
     roles: [bool; 4],
 }
 
 impl Sandbox {
+    /// In this process, so only for bytes that its owner chose. See [`compile_untrusted`](Self::compile_untrusted).
     pub fn compile(&self, bytes: &[u8]) -> Result<Compiled, LoadError> {
+        self.check_header(bytes)?;
+        let invalid = |error: wasmtime::Error| LoadError::invalid(&error.root_cause().to_string());
+        self.examine(&Component::from_binary(self.linker.engine(), bytes).map_err(invalid)?, bytes, None)
+    }
+
+    pub(crate) fn check_header(&self, bytes: &[u8]) -> Result<(), LoadError> {
         match bytes {
             _ if bytes.len() > self.limits.component_bytes => {
-                return Err(LoadError::TooLarge(self.limits.component_bytes >> 20));
+                Err(LoadError::TooLarge(self.limits.component_bytes >> 20))
             }
-            _ if bytes.starts_with(MODULE) => return Err(LoadError::CoreModule),
-            _ if !bytes.starts_with(MAGIC) => return Err(LoadError::NotWasm),
-            _ => {}
+            _ if bytes.starts_with(MODULE) => Err(LoadError::CoreModule),
+            _ if !bytes.starts_with(MAGIC) => Err(LoadError::NotWasm),
+            _ => Ok(()),
         }
-        let invalid = |error: wasmtime::Error| LoadError::Invalid(error.root_cause().to_string());
-        let component = Component::from_binary(self.linker.engine(), bytes).map_err(invalid)?;
+    }
+
+    /// Checks a component's shape, and starts it once to ask who it is.
+    pub(crate) fn examine(
+        &self,
+        component: &Component,
+        bytes: &[u8],
+        quota: Option<&Quota>,
+    ) -> Result<Compiled, LoadError> {
         component.get_export_index(None, "heddle:policy/manifest@1.0.0").ok_or(LoadError::NotAPolicy)?;
-        let component =
-            self.linker.instantiate_pre(&component).map_err(|error| LoadError::Imports(error.to_string()))?;
+        let parts = component.resources_required();
+        if parts.is_some_and(|parts| parts.num_memories as usize > MEMORIES || parts.num_tables as usize > TABLES) {
+            return Err(LoadError::TooManyParts);
+        }
+        let unknown = |error: wasmtime::Error| LoadError::Imports(format!("{:.MAX_CAUSE_CHARS$}", error.to_string()));
+        let component = self.linker.instantiate_pre(component).map_err(unknown)?;
         manifest::GuestIndices::new(&component).map_err(|_| LoadError::NotAPolicy)?;
         let roles = [
             queue_order::GuestIndices::new(&component).is_ok(),
@@ -84,21 +115,19 @@ impl Sandbox {
             return Err(LoadError::NoRole);
         }
 
-        let mut instance = Instance::new(&component, self.limits);
+        let limits = quota.map_or(self.limits, |quota| quota.allowance().limits());
+        let mut instance = Instance::new(&component, limits, quota.cloned());
         let (_, manifest) = instance.start(&component)?;
         let description =
-            Description::from_wire(instance.call(self.limits.for_start_up(), |store| manifest.call_describe(store))?);
+            Description::from_wire(instance.call(limits.for_start_up(), |store| manifest.call_describe(store))?);
         if !is_plain(&description.name) || !is_plain(&description.version) {
             return Err(LoadError::BadName);
         }
-        let identity = Identity {
-            name: description.name.clone(),
-            version: description.version.clone(),
-            digest: Compiled::digest(bytes),
-        };
+        let identity = Identity::new(&description.name, &description.version, &Compiled::digest(bytes));
         Ok(Compiled {
             component,
             limits: self.limits,
+            quota: None,
             identity: Arc::new(identity),
             description: Arc::new(description),
             roles,

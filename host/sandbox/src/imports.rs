@@ -8,10 +8,10 @@ use heddle_sdk::wire::Wire;
 use scoped_tls_hkt::scoped_thread_local;
 use wasmtime::Result;
 
-use crate::Limits;
 use crate::bindings::heddle::policy::cluster;
 use crate::bindings::wit;
 use crate::limits::Footprint;
+use crate::{Limits, Quota};
 
 // A store's data cannot borrow, so the view is lent to the thread for the length of a call.
 scoped_thread_local!(pub(crate) static CLUSTER: for<'a> &'a (dyn Cluster + 'a));
@@ -29,9 +29,9 @@ pub(crate) struct Guest {
 }
 
 impl Guest {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: Limits, quota: Option<Quota>) -> Self {
         Self {
-            footprint: Footprint { bytes: 0, limit: limits.memory_bytes },
+            footprint: Footprint { bytes: 0, limit: limits.memory_bytes, quota },
             reads_left: 0,
             log: VecDeque::new(),
             limits,
@@ -39,8 +39,9 @@ impl Guest {
     }
 
     fn charge(&mut self, items: usize) -> Result<()> {
-        self.reads_left = self.reads_left.checked_sub(READS_PER_CALL + items as u64).ok_or(Fault::TooManyReads)?;
-        Ok(())
+        let left = self.reads_left.checked_sub(READS_PER_CALL + items as u64);
+        self.reads_left = left.unwrap_or(0);
+        Ok(left.map(drop).ok_or(Fault::TooManyReads)?)
     }
 
     fn read<W, T: Wire<W>>(

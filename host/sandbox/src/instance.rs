@@ -4,11 +4,11 @@ use heddle_core::Fault;
 use wasmtime::component::InstancePre;
 use wasmtime::{Store, Trap};
 
-use crate::Limits;
 use crate::bindings::roles::manifest;
 use crate::engine::EPOCH;
 use crate::imports::Guest;
-use crate::limits::Budget;
+use crate::limits::{Budget, HANDLES};
+use crate::{Limits, Quota, Usage};
 
 pub(crate) struct Instance {
     pub store: Store<Guest>,
@@ -16,8 +16,9 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
-    pub fn new(component: &InstancePre<Guest>, limits: Limits) -> Self {
-        let mut store = Store::new(component.engine(), Guest::new(limits));
+    pub fn new(component: &InstancePre<Guest>, limits: Limits, quota: Option<Quota>) -> Self {
+        let mut store = Store::new(component.engine(), Guest::new(limits, quota));
+        store.set_max_component_handles(HANDLES);
         store.limiter(|guest| &mut guest.footprint);
         Self { store, epochs: limits.deadline.div_duration_f64(EPOCH).ceil() as u64 + 1 }
     }
@@ -31,6 +32,14 @@ impl Instance {
             let instance = component.instantiate(&mut *store)?;
             Ok((instance, manifest::GuestIndices::new(component)?.load(store, &instance)?))
         })
+    }
+
+    /// Of the last call, which was given `budget`.
+    #[inline]
+    pub fn usage(&self, budget: Budget) -> Usage {
+        let (fuel, guest) = (budget.fuel - self.store.get_fuel().unwrap_or(0), self.store.data());
+        let reads = budget.reads - guest.reads_left;
+        Usage { fuel, fuel_limit: budget.fuel, reads, memory_bytes: guest.footprint.bytes }
     }
 
     /// After a fault the instance must not be used again.
@@ -55,7 +64,10 @@ impl Instance {
             (_, Some(Trap::OutOfFuel)) => Fault::OutOfFuel,
             (_, Some(Trap::Interrupt)) => Fault::Deadline,
             (_, Some(trap)) => Fault::Trap(last_words.map_or_else(|| trap.to_string(), |line| line.replace('\n', " "))),
-            (None, None) => Fault::Refused(error.root_cause().to_string()),
+            (None, None) => Fault::Refused(match error.root_cause().to_string() {
+                cause if cause.contains("fuel allocated for hostcalls") => "it is larger than the limit".into(),
+                cause => cause,
+            }),
         }
     }
 }

@@ -1,16 +1,23 @@
 //! Runs policies as WebAssembly components: compiles them, limits them, and turns whatever goes wrong into a fault.
 
+pub mod child;
 mod compiled;
 mod engine;
 mod imports;
 mod instance;
 mod limits;
 mod loaded;
+mod metered;
+mod quota;
+mod untrusted;
 
 pub use compiled::{Compiled, LoadError, MAX_NAME_CHARS};
-pub use engine::Sandbox;
+pub use engine::{STACK_BYTES, Sandbox};
 pub use limits::Limits;
 pub use loaded::{Loaded, Usage};
+pub use metered::Metered;
+pub use quota::{Allowance, Quota, Used};
+pub use untrusted::{COMPILE_COMMAND, compile_for_parent};
 
 mod bindings {
     wasmtime::component::bindgen!({ path: "../../wit", world: "every-role", imports: { default: trappable } });

@@ -4,6 +4,14 @@ use wasmtime::{ResourceLimiter, Result};
 
 use heddle_core::Fault;
 
+use crate::Quota;
+
+/// Each reserves gigabytes of address space.
+pub(crate) const MEMORIES: usize = 4;
+pub(crate) const TABLES: usize = 64;
+/// Handles to a component's own resources are kept in the host's memory.
+pub(crate) const HANDLES: usize = 10_000;
+
 /// What one instance of a policy may use. A unit of fuel is about one Wasm instruction.
 ///
 /// The defaults let Python and JavaScript policies run, which need some hundred times the fuel of Rust ones.
@@ -82,25 +90,38 @@ impl Limits {
 pub(crate) struct Footprint {
     pub bytes: usize,
     pub limit: usize,
+    pub quota: Option<Quota>,
 }
 
 impl Footprint {
-    fn grow(&mut self, bytes: usize) -> Result<bool> {
+    /// Growth past the guest's own `maximum` merely fails, and takes nothing.
+    fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: usize) -> Result<bool> {
+        if maximum.is_some_and(|maximum| desired > maximum) {
+            return Ok(false);
+        }
+        let bytes = (desired - current).saturating_mul(unit);
         if self.bytes.saturating_add(bytes) > self.limit {
             return Err(Fault::OutOfMemory.into());
         }
+        self.quota.iter().try_for_each(|quota| quota.take_memory(bytes))?;
         self.bytes += bytes;
         Ok(true)
     }
 }
 
+impl Drop for Footprint {
+    fn drop(&mut self) {
+        self.quota.iter().for_each(|quota| quota.return_memory(self.bytes));
+    }
+}
+
 impl ResourceLimiter for Footprint {
-    fn memory_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> Result<bool> {
-        self.grow(desired - current)
+    fn memory_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> Result<bool> {
+        self.grow(current, desired, maximum, 1)
     }
 
-    fn table_growing(&mut self, current: usize, desired: usize, _maximum: Option<usize>) -> Result<bool> {
-        self.grow((desired - current).saturating_mul(size_of::<usize>()))
+    fn table_growing(&mut self, current: usize, desired: usize, maximum: Option<usize>) -> Result<bool> {
+        self.grow(current, desired, maximum, size_of::<usize>())
     }
 
     /// A Python policy links a few dozen modules.
@@ -109,11 +130,10 @@ impl ResourceLimiter for Footprint {
     }
 
     fn tables(&self) -> usize {
-        64
+        TABLES
     }
 
-    /// Each reserves gigabytes of address space.
     fn memories(&self) -> usize {
-        4
+        MEMORIES
     }
 }

@@ -27,6 +27,9 @@ pub struct Loaded {
     spare: Cell<Option<Started>>,
     log: RefCell<VecDeque<String>>,
     last_call: Cell<Usage>,
+    /// Since the first.
+    starts: Cell<u64>,
+    start_up_fuel: u64,
 }
 
 type Slot<Exports> = RefCell<Option<(Instance, Exports)>>;
@@ -37,6 +40,8 @@ type Started = (Instance, wasmtime::component::Instance);
 pub struct Usage {
     pub fuel: u64,
     pub fuel_limit: u64,
+    /// Items read from the cluster.
+    pub reads: u64,
     /// The instance's, after the call.
     pub memory_bytes: usize,
 }
@@ -64,7 +69,7 @@ exports!(queue_order app_order protection preemption);
 
 impl Loaded {
     pub(crate) fn new(compiled: Compiled, settings: Vec<(String, String)>) -> Result<Self, LoadError> {
-        let (started, needs) = start(&compiled, &settings)?;
+        let (started, needs, start_up_fuel) = start(&compiled, &settings)?;
         Ok(Self {
             compiled,
             settings,
@@ -76,11 +81,22 @@ impl Loaded {
             spare: Cell::new(Some(started)),
             log: RefCell::default(),
             last_call: Cell::default(),
+            starts: Cell::default(),
+            start_up_fuel,
         })
     }
 
     pub fn last_call(&self) -> Usage {
         self.last_call.get()
+    }
+
+    pub(crate) fn starts(&self) -> u64 {
+        self.starts.get()
+    }
+
+    /// Every start is given the same input, and so takes the same.
+    pub fn start_up_fuel(&self) -> u64 {
+        self.start_up_fuel
     }
 
     #[inline]
@@ -97,8 +113,8 @@ impl Loaded {
             empty => empty.insert(self.start_role()?),
         };
         let answer = CLUSTER.set(cluster, || instance.call(budget, |store| call(exports, store)));
-        let (fuel, guest) = (budget.fuel - instance.store.get_fuel().unwrap_or(0), instance.store.data_mut());
-        self.last_call.set(Usage { fuel, fuel_limit: budget.fuel, memory_bytes: guest.footprint.bytes });
+        self.last_call.set(instance.usage(budget));
+        let guest = instance.store.data_mut();
         if !guest.log.is_empty() {
             self.keep_log(&mut guest.log);
         }
@@ -110,10 +126,13 @@ impl Loaded {
 
     #[cold]
     fn start_role<E: Exports>(&self) -> Result<(Instance, E), Fault> {
-        let restart = || match start(&self.compiled, &self.settings) {
-            Ok((started, _)) => Ok(started),
-            Err(LoadError::StartUp(fault)) => Err(fault),
-            Err(other) => Err(Fault::Trap(other.to_string())),
+        let restart = || {
+            self.starts.set(self.starts.get() + 1);
+            self.last_call.take();
+            start(&self.compiled, &self.settings).map(|(started, ..)| started).map_err(|error| match error {
+                LoadError::StartUp(fault) => fault,
+                other => Fault::Trap(other.to_string()),
+            })
         };
         let (mut instance, handle) = self.spare.take().map_or_else(restart, Ok)?;
         let exports =
@@ -130,11 +149,15 @@ impl Loaded {
     }
 }
 
-fn start(compiled: &Compiled, settings: &[(String, String)]) -> Result<(Started, Needs), LoadError> {
-    let mut instance = Instance::new(&compiled.component, compiled.limits);
-    let (handle, manifest) = instance.start(&compiled.component)?;
-    match instance.call(compiled.limits.for_start_up(), |store| manifest.call_load(store, settings))? {
-        Ok(needs) => Ok(((instance, handle), Needs::from_wire(needs))),
+/// The last value is the fuel that it took.
+fn start(compiled: &Compiled, settings: &[(String, String)]) -> Result<(Started, Needs, u64), LoadError> {
+    let mut instance = Instance::new(&compiled.component, compiled.limits, compiled.quota.clone());
+    let ((handle, manifest), budget) = (instance.start(&compiled.component)?, compiled.limits.for_start_up());
+    let instantiating = instance.usage(budget).fuel;
+    let answer = instance.call(budget, |store| manifest.call_load(store, settings))?;
+    let fuel = instantiating + instance.usage(budget).fuel;
+    match answer {
+        Ok(needs) => Ok(((instance, handle), Needs::from_wire(needs), fuel)),
         Err(error) => Err(LoadError::Setting { policy: compiled.identity.name.clone(), error: Wire::from_wire(error) }),
     }
 }
