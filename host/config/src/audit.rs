@@ -60,7 +60,7 @@ impl Audit<'_> {
             Support::Unsupported(idle) if !self.value.trimmed().eq_ignore_ascii_case(idle) => {
                 Some("is not supported: Heddle schedules without this feature".into())
             }
-            Support::Unsupported(_) | Support::Meaningless => None,
+            Support::Unsupported(_) | Support::Meaningless | Support::Live => None,
         }
     }
 

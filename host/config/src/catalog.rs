@@ -1,11 +1,13 @@
 //! Every key that Heddle knows of, and what it does with it. `docs/hadoop-keys.md` shows the same list.
 
-use Support::{Meaningless, Supported, Unsupported};
+use Support::{Live, Meaningless, Supported, Unsupported};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Support {
     /// With when it applies, for a key that does not always.
     Supported(&'static str),
+    /// The live host or its agents read it; the scheduler does not.
+    Live,
     /// It tunes a part of Hadoop that Heddle has no need of.
     Meaningless,
     /// With the one value that asks for nothing.
@@ -166,6 +168,11 @@ pub(crate) const YARN: Section = Section {
             Unsupported("org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacityScheduler"),
             "resourcemanager.scheduler.class",
         ),
+        (
+            Live,
+            "nodemanager.resource.* nodemanager.linux-container-executor.cgroups.*
+             nodemanager.sleep-delay-before-sigkill.ms",
+        ),
         (Unsupported("file"), "scheduler.configuration.store.class"),
         (Unsupported("disabled"), "resourcemanager.placement-constraints.handler"),
         (Unsupported(""), "authorization-provider node-labels.am.default-node-label-expression"),
@@ -187,6 +194,7 @@ pub(crate) const HEDDLE: Section = Section {
     prefix: "heddle.",
     groups: &[
         (ALWAYS, "emulate-hadoop fair-share-preemption"),
+        (Live, "host.* node.*"),
         (
             Supported("to a queue's full path, and not beside its heddle.fair-share-preemption"),
             "*.fair-share-preemption",

@@ -16,6 +16,7 @@ mod placement;
 mod properties;
 mod queue;
 mod reader;
+mod refresh;
 mod variables;
 
 pub use cluster::{Allocation, Labels};

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use heddle_sdk::{AppId, ContainerId, ContainerState, NodeId, Resources};
+use heddle_sdk::{AppId, ContainerId, ContainerState, Hold, Millis, NodeId, Resources};
 
 use crate::state::{App, Ask, Container, Mark, Stage, State};
 use crate::{Decision, Grant};
@@ -14,10 +14,11 @@ impl State {
             Decision::Unpark(app) => self.unpark(*app),
             Decision::Activate(app) => self.activate(*app),
             Decision::Allocate(grant) => self.allocate(grant),
+            Decision::Grow { container, size } => self.resize(*container, *size),
             Decision::Reserve(grant) => self.reserve(grant),
             Decision::Unreserve(reservation) => self.unreserve(*reservation),
             Decision::MoveReservation { reservation, to } => self.move_reservation(*reservation, *to),
-            Decision::Hold(holds) => self.holds.clone_from(holds),
+            Decision::Hold(holds) => self.hold(holds),
             Decision::Warn { container, cause, wait, first, .. } => {
                 self.containers[*container].ever_warned |= first;
                 self.containers[*container].maybe_marked = true;
@@ -26,6 +27,7 @@ impl State {
             Decision::Reprieve(container) => drop(self.marks.remove(container)),
             Decision::Observe { container, .. } => self.containers[*container].ever_warned = true,
             Decision::Condemn(container) => self.condemn(*container),
+            Decision::Pardon(container) => self.pardon(*container),
             Decision::Kill { container, .. } | Decision::Stop(container) => self.interrupt(*container),
             // These announce a series of other changes.
             Decision::Restart(_) | Decision::Expire(_) => {}
@@ -43,7 +45,7 @@ impl State {
         Grant { container, app, request: *request, ask: ask as u32, node, partition, size: *size }
     }
 
-    fn unpark(&mut self, id: AppId) {
+    pub fn unpark(&mut self, id: AppId) {
         let app = &self.apps[id];
         let (leaf, entry) = (app.queue, (app.attempt_began, id));
         self.accounts[app.user.index()].parked.remove(&entry);
@@ -62,7 +64,7 @@ impl State {
         leaf.members.change_apps(member, |member| member.pending_apps += 1);
     }
 
-    fn activate(&mut self, id: AppId) {
+    pub fn activate(&mut self, id: AppId) {
         let App { queue, member, priority, seat, master: (partition, master), .. } = self.apps[id];
         let leaf = self.leaf_mut(queue);
         leaf.pending.remove(&(Reverse(priority), id));
@@ -97,21 +99,37 @@ impl State {
             self.create(grant);
             self.outdate_app(grant.app, |needs| needs.demand);
         }
-        let (container, node, app) =
-            (&mut self.containers[grant.container], &mut self.nodes[grant.node.index()], &mut self.apps[grant.app]);
-        let ask = container.ask as usize;
-        container.state = ContainerState::Running;
-        container.started = self.now;
-        container.times_preempted = app.asks[ask].retries.pop().unwrap_or(0);
-        container.node_slot = node.containers.insert(grant.container);
-        node.free -= grant.size;
-        app.holdings.get_mut(grant.partition).used += grant.size;
-        app.needs_master &= grant.request.is_some();
-        let outstanding = app.asks[ask].count - 1;
-        self.set_outstanding(grant.app, ask, outstanding);
+        let ask = &mut self.apps[grant.app].asks[grant.ask as usize];
+        let (outstanding, times_preempted) = (ask.count - 1, ask.retries.pop().unwrap_or(0));
+        self.start(grant, self.now, times_preempted);
+        self.set_outstanding(grant.app, grant.ask as usize, outstanding);
         if !self.holds.is_empty() {
             self.use_hold(grant);
         }
+    }
+
+    /// Puts a container that is in its app's books on its node.
+    #[inline]
+    pub fn start(&mut self, grant: &Grant, started: Millis, times_preempted: u32) {
+        let (container, app) = (&mut self.containers[grant.container], &mut self.apps[grant.app]);
+        (container.state, container.started) = (ContainerState::Running, started);
+        container.times_preempted = times_preempted;
+        app.holdings.get_mut(grant.partition).used += grant.size;
+        app.needs_master &= grant.request.is_some();
+        self.occupy(grant.container, grant.node, grant.size);
+    }
+
+    #[inline]
+    pub fn occupy(&mut self, container: ContainerId, id: NodeId, size: Resources) {
+        let node = &mut self.nodes[id.index()];
+        self.containers[container].node_slot = node.containers.insert(container);
+        node.free -= size;
+        self.touch(id);
+    }
+
+    fn hold(&mut self, holds: &[Hold]) {
+        let before = std::mem::replace(&mut self.holds, holds.to_vec());
+        before.iter().chain(holds).for_each(|hold| self.touch(hold.node));
     }
 
     fn use_hold(&mut self, grant: &Grant) {
@@ -125,8 +143,12 @@ impl State {
     /// Enters a new container, reserved so far, in its app's and its queues' books.
     #[inline]
     fn create(&mut self, grant: &Grant) {
+        self.create_sized(grant, self.apps[grant.app].asks[grant.ask as usize].size_index);
+    }
+
+    #[inline]
+    pub fn create_sized(&mut self, grant: &Grant, size: u32) {
         let app = &mut self.apps[grant.app];
-        let ask = grant.ask as usize;
         self.containers.insert(Container {
             id: grant.container,
             started: self.now,
@@ -134,15 +156,10 @@ impl State {
             queue: app.queue,
             node: grant.node,
             ask: grant.ask,
-            size: app.asks[ask].size_index,
+            size,
             app_slot: app.containers.insert(grant.container),
-            node_slot: 0,
-            times_preempted: 0,
             state: ContainerState::Reserved,
-            condemned: false,
-            ever_warned: false,
-            maybe_marked: false,
-            was_reserved: false,
+            ..Container::default()
         });
         app.has_started = true;
         self.charge(grant.app, grant.partition, grant.size);
@@ -184,6 +201,7 @@ impl State {
 
     fn set_reservation(&mut self, node: NodeId, reservation: Option<ContainerId>) {
         self.nodes[node.index()].reservation = reservation;
+        self.touch(node);
         match reservation {
             Some(_) => self.reserved_nodes.insert(node),
             None => self.reserved_nodes.remove(&node),
@@ -197,7 +215,8 @@ impl State {
         if container.state == ContainerState::Running {
             node.killable += size;
             node.condemned.push(id);
-            self.up_the_tree(container.queue, |queue| queue.books[partition.index()].killable += size);
+            self.charge_killable(id, size);
+            self.touch(container.node);
             self.containers[id] = Container { state: ContainerState::Killable, condemned: true, ..container };
             self.condemned.insert((container.app, id), mark.cause);
         } else if container.state == ContainerState::Killable && self.config.emulate_hadoop {
@@ -208,6 +227,17 @@ impl State {
                 books.overcounted += size;
             });
         }
+    }
+
+    fn pardon(&mut self, id: ContainerId) {
+        let Some(&container) = self.running(id).filter(|container| container.condemned) else { return };
+        let (size, node) = (self.containers.size(&container), &mut self.nodes[container.node.index()]);
+        node.killable -= size;
+        node.condemned.retain(|&other| other != id);
+        self.charge_killable(id, Resources::ZERO - size);
+        self.touch(container.node);
+        self.containers[id] = Container { state: ContainerState::Running, condemned: false, ..container };
+        self.condemned.remove(&(container.app, id));
     }
 
     /// Stops a container before its time. Its task will be asked for again.

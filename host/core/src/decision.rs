@@ -13,6 +13,11 @@ pub enum Decision {
     Activate(AppId),
     /// Starts a container, which may have been a reservation until now.
     Allocate(Grant),
+    /// A running container now holds `size`.
+    Grow {
+        container: ContainerId,
+        size: Resources,
+    },
     Reserve(Grant),
     Unreserve(ContainerId),
     MoveReservation {
@@ -39,6 +44,8 @@ pub enum Decision {
     },
     /// Under lazy preemption: it dies when its room is wanted.
     Condemn(ContainerId),
+    /// It is no longer condemned.
+    Pardon(ContainerId),
     /// Preempts it. Its node's room is free once the driver reports that it has ended.
     Kill {
         container: ContainerId,

@@ -17,6 +17,8 @@ pub struct AppSpec<'a> {
     pub queue: &'a str,
     pub user: &'a str,
     pub groups: &'a [String],
+    /// Whom its tasks run as. Only a restricted node asks.
+    pub account: &'a str,
     pub priority: Option<i32>,
     pub label: Option<&'a str>,
     /// `None` for an app whose master runs outside the cluster.
@@ -61,6 +63,12 @@ pub enum Rejection {
     Placement(#[from] heddle_config::Rejection),
     #[error("its master {0}")]
     Master(#[from] InvalidRequest),
+    #[error("it has already ended")]
+    AppEnded,
+    #[error("another app has its id")]
+    IdTaken,
+    #[error("it uses the label {label:?}, which {queue} cannot access")]
+    LabelOutOfReach { label: String, queue: String },
     #[error("its lifetime must be above zero")]
     NoLifetime,
     #[error("the cluster already has its maximum of {0} apps")]
@@ -83,6 +91,12 @@ pub enum InvalidRequest {
     NoAccess { label: String, queue: String },
     #[error("asks for the label {0:?}, which no node has")]
     UnknownLabel(String),
+    #[error("asks for {size}, but its node has only {node}")]
+    LargerThanNode { size: String, node: String },
+    #[error("has an id of {} or more", crate::FIRST_GROWTH_ID)]
+    IdTooLarge,
+    #[error("is not running")]
+    NotRunning,
     #[error("prefers a node that does not exist")]
     UnknownNode,
     #[error("has already ended")]

@@ -3,15 +3,17 @@
 use std::collections::BTreeMap;
 use std::fmt::Debug;
 
-use heddle_sdk::{ContainerState, PartitionId, QueueId, Resources};
+use heddle_sdk::{ContainerState, NodeId, PartitionId, QueueId, Resources};
 
 use crate::Scheduler;
-use crate::state::{Holdings, State};
+use crate::state::{Holder, Holdings, State};
 
 impl Scheduler {
-    /// Whether the books balance, no node is overcommitted and no maximum is passed. It reads the whole state.
+    /// Whether the books balance, no node is overcommitted and no maximum is passed, except as far as a limit
+    /// fell below what was held, or work was restored or moved there. It reads the whole state.
     pub fn check_invariants(&self) -> Result<(), String> {
         self.state.check_nodes()?;
+        self.state.check_growths()?;
         self.state.partition_ids().try_for_each(|partition| self.state.check_partition(partition))
     }
 }
@@ -37,6 +39,26 @@ impl State {
         !(self.config.emulate_hadoop && self.config.preemption.lazy)
     }
 
+    fn allowed(&self, holder: Holder, limit: Resources) -> Resources {
+        self.excused.get(&holder).map_or(limit, |held| held.each_max(limit))
+    }
+
+    fn check_growths(&self) -> Result<(), String> {
+        for (&(_, id), growth) in &self.growths {
+            let container = self.containers.get(id).filter(|container| container.state != ContainerState::Stopping);
+            let container = container.ok_or_else(|| format!("container {} has stopped, but is to grow", id.0))?;
+            let ask = &self.apps[container.app].asks[growth.ask];
+            let lacks = (growth.target - self.containers.size(container)).at_least_zero();
+            same(
+                || format!("the growth of container {}", id.0),
+                (ask.grows, ask.count, ask.size),
+                (Some(id), 1, lacks),
+            )?;
+        }
+        let asks = self.apps.iter().map(|(_, app)| app.first_plain_ask()).sum();
+        same(|| "the number of growths".into(), self.growths.len(), asks)
+    }
+
     fn check_nodes(&self) -> Result<(), String> {
         for (index, node) in self.nodes.iter().enumerate() {
             let sum = |counts: &dyn Fn(&crate::state::Container) -> bool| -> Resources {
@@ -54,7 +76,8 @@ impl State {
                 sum(&|container| container.condemned),
             )?;
             let running = sum(&|container| container.state != ContainerState::Stopping || !container.condemned);
-            if self.keeps_limits() && !self.calculator().fits(running, node.total) {
+            let allowed = self.allowed(Holder::Node(NodeId(index as u32)), node.total);
+            if self.keeps_limits() && !self.calculator().fits(running, allowed) {
                 return Err(format!("node {index} holds {running:?} of {:?}", node.total));
             }
         }
@@ -102,7 +125,7 @@ impl State {
                 used,
             )?;
         }
-        for ((queue, config), count) in self.queues.iter().zip(&self.config.queues).zip(queues) {
+        for (((queue, config), count), id) in self.queues.iter().zip(&self.config.queues).zip(queues).zip(0..) {
             let books = &queue.books[partition.index()];
             let booked = Holdings { used: books.used, reserved: books.reserved, pending: books.pending };
             same(
@@ -110,7 +133,8 @@ impl State {
                 (booked, books.killable - books.overcounted),
                 (count.holdings, count.killable),
             )?;
-            if self.keeps_limits() && !self.calculator().fits(books.used - count.borrowed, books.share.maximum) {
+            let allowed = self.allowed(Holder::Queue(QueueId(id), partition), books.share.maximum);
+            if self.keeps_limits() && !self.calculator().fits(books.used - count.borrowed, allowed) {
                 return Err(format!(
                     "{} holds {:?}, over its maximum of {:?}",
                     config.path, books.used, books.share.maximum

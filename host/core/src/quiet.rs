@@ -17,7 +17,8 @@ pub(crate) struct Quiet {
     key_expiry: Option<Millis>,
     /// The last search, if it failed for reasons that hold for every node of its partition.
     dead_end: Option<(PartitionId, u64)>,
-    node_mattered: bool,
+    /// The asks that the last search passed over, though another node might have done.
+    pub passed_over: Vec<(AppId, usize)>,
 }
 
 impl Quiet {
@@ -28,18 +29,19 @@ impl Quiet {
 
     #[inline]
     pub fn begin_search(&mut self) {
-        (self.dead_end, self.node_mattered) = (None, false);
+        self.dead_end = None;
+        self.passed_over.clear();
     }
 
     #[inline]
-    pub fn node_mattered(&mut self) {
-        self.node_mattered = true;
+    pub fn node_mattered(&mut self, app: AppId, ask: usize) {
+        self.passed_over.push((app, ask));
     }
 
     /// `changes` is the count from before the search, so a search that changed anything is not remembered.
     #[inline]
     pub fn search_failed(&mut self, partition: PartitionId, changes: u64) {
-        self.dead_end = (!self.node_mattered).then_some((partition, changes));
+        self.dead_end = self.passed_over.is_empty().then_some((partition, changes));
     }
 
     pub fn key_expires(&mut self, time: Millis) {

@@ -1,6 +1,7 @@
 use heddle_config::{Config, Diagnostic};
 use heddle_sdk::{AppId, Cluster, ContainerId, ContainerState, Millis, NodeId, PartitionId, QueueId, Resources};
 
+use crate::live::Live;
 use crate::policy::Policies;
 use crate::preempt::Rounds;
 use crate::quiet::Quiet;
@@ -18,6 +19,9 @@ pub struct Scheduler {
     pub(crate) rounds: Rounds,
     pub(crate) quiet: Quiet,
     pub(crate) upkeep: Upkeep,
+    pub(crate) live: Live,
+    /// Restored apps that have still to pass the gates.
+    pub(crate) restored: Vec<AppId>,
 }
 
 impl Scheduler {
@@ -28,9 +32,17 @@ impl Scheduler {
         policies
             .all()
             .filter_map(|policy| policy.needs().half_life)
-            .for_each(|half_life| state.history.keep(half_life));
+            .for_each(|half_life| drop(state.history.keep(half_life)));
         let upkeep = Upkeep::new(&state.config);
-        let mut scheduler = Self { state, policies, rounds: Rounds::default(), quiet: Quiet::default(), upkeep };
+        let mut scheduler = Self {
+            state,
+            policies,
+            rounds: Rounds::default(),
+            quiet: Quiet::default(),
+            upkeep,
+            live: Live::default(),
+            restored: Vec::new(),
+        };
         scheduler.adopt_new_queues();
         Ok(scheduler)
     }
@@ -43,17 +55,37 @@ impl Scheduler {
     /// Nodes are numbered in order of arrival. Add many at once: each call works out every queue's amounts afresh.
     pub fn add_nodes<'a>(&mut self, nodes: impl IntoIterator<Item = NodeSpec<'a>>) -> Result<(), NodeError> {
         let added = nodes.into_iter().try_for_each(|node| self.state.add_node(node));
-        self.refresh_entitlements(QueueId::ROOT);
+        self.follow_new_totals();
         added
     }
 
     /// A node reports that a container is gone: it finished, or it was stopping. Other ids are ignored.
     pub fn container_ended(&mut self, id: ContainerId) {
+        self.remove_container(id, true);
+    }
+
+    /// As [`container_ended`](Self::container_ended), for one whose run time says nothing of how long its tasks take.
+    pub fn container_abandoned(&mut self, id: ContainerId) {
+        self.remove_container(id, false);
+    }
+
+    /// A running container has saved its work just now.
+    pub fn note_checkpoint(&mut self, id: ContainerId) {
+        if self.state.running(id).is_some() {
+            self.state.checkpoints.insert(id, self.state.now);
+            self.state.changes += 1;
+        }
+    }
+
+    #[inline]
+    fn remove_container(&mut self, id: ContainerId, has_finished: bool) {
         match self.state.containers.get(id).map(|container| container.state) {
             None | Some(ContainerState::Reserved) => return,
             Some(ContainerState::Stopping) => {}
             Some(_) => {
-                self.state.note_run_time(id);
+                if has_finished {
+                    self.state.note_run_time(id);
+                }
                 self.state.stop(id);
             }
         }
@@ -152,6 +184,11 @@ impl Scheduler {
             let name = self.policies.name(ordering.chosen).into();
             self.state.add_queue(ordering, name);
         }
+    }
+
+    pub(crate) fn follow_new_totals(&mut self) {
+        self.state.recount_history();
+        self.refresh_entitlements(QueueId::ROOT);
     }
 
     /// Works out all guarantees and maxima again, and lets the subtree under `top` act on them.

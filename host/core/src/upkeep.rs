@@ -28,10 +28,10 @@ impl Chore {
         (self.settled_at != Some(state.changes)).then_some(self.next)
     }
 
-    /// Whether a multiple of the interval has passed since the last heartbeat.
-    fn begin(&mut self, state: &State) -> bool {
+    /// Whether a new multiple of the interval has passed, by less than `lateness`.
+    fn begin(&mut self, state: &State, lateness: Millis) -> bool {
         let latest = state.now / self.interval * self.interval;
-        let due = self.next <= latest && latest + state.config.heartbeat_ms > state.now;
+        let due = self.next <= latest && state.now - latest < lateness;
         self.next = latest + self.interval;
         due
     }
@@ -52,15 +52,19 @@ impl Upkeep {
 impl Scheduler {
     /// Call once a heartbeat interval, before masters and nodes are heard.
     pub fn run_upkeep(&mut self) {
+        self.run_upkeep_within(self.state.config.heartbeat_ms);
+    }
+
+    pub(crate) fn run_upkeep_within(&mut self, lateness: Millis) {
         let overdue = self.state.lifetimes.iter().take_while(|(time, _)| *time <= self.state.now);
         for app in overdue.map(|(_, app)| *app).collect::<BTreeSet<AppId>>() {
             self.state.apply(Decision::Expire(app));
             self.end_app(app);
         }
-        if self.upkeep.reassigning.as_mut().is_some_and(|chore| chore.begin(&self.state)) {
+        if self.upkeep.reassigning.as_mut().is_some_and(|chore| chore.begin(&self.state, lateness)) {
             self.reassign_guarantees();
         }
-        if self.upkeep.expiring.as_mut().is_some_and(|chore| chore.begin(&self.state)) {
+        if self.upkeep.expiring.as_mut().is_some_and(|chore| chore.begin(&self.state, lateness)) {
             self.remove_idle_queues();
         }
     }

@@ -122,7 +122,7 @@ impl Cluster for State {
     }
 
     fn user_name(&self, id: UserId) -> String {
-        self.accounts.get_index(id.index()).map_or(String::new(), |(name, _)| name.to_string())
+        self.name_of(id).into()
     }
 
     fn containers_of(&self, app: AppId) -> Vec<Container> {
@@ -135,8 +135,10 @@ impl Cluster for State {
 
     fn container(&self, id: ContainerId) -> Option<Container> {
         let own = self.containers.get(id)?;
-        let (ask, partition) =
-            (self.apps.get(own.app).map(|app| &app.asks[own.ask as usize]), self.nodes[own.node.index()].partition);
+        let (ask, partition) = (
+            self.apps.get(own.app).and_then(|app| app.asks.get(own.ask as usize)),
+            self.nodes[own.node.index()].partition,
+        );
         let interval = ask.and_then(|ask| ask.checkpoint_interval).filter(|_| own.state != ContainerState::Reserved);
         let saved = interval.map(|interval| (self.now - own.started) / interval * interval);
         Some(Container {
@@ -154,7 +156,7 @@ impl Cluster for State {
             protected: !self.config.queues[own.queue.index()].preemptable && !self.config.emulate_hadoop,
             started: own.started,
             warned: own.maybe_marked.then(|| self.marks.get(&id)).flatten().map(|mark| mark.given),
-            last_checkpoint: saved.map(|saved| own.started + saved),
+            last_checkpoint: saved.map(|saved| own.started + saved).max(self.checkpoints.get(&id).copied()),
             time_limit: ask.and_then(|ask| ask.time_limit),
             times_preempted: own.times_preempted,
         })
@@ -186,7 +188,9 @@ impl State {
     }
 
     fn node(&self, id: NodeId) -> Node {
-        let state::Node { partition, total, free, killable, reservation, .. } = self.nodes[id.index()];
+        let state::Node { partition, total, free, killable, reservation, is_open, .. } = self.nodes[id.index()];
+        let (free, killable) =
+            if is_open { (free, killable) } else { (free.each_min(Resources::ZERO), Resources::ZERO) };
         Node { id, partition, total, free, killable, reservation: reservation.and_then(|id| self.container(id)) }
     }
 
@@ -251,7 +255,9 @@ impl State {
     pub fn demand(&self, id: QueueId, partition: PartitionId) -> (Resources, Resources) {
         let leaf = self.leaf(id);
         let mut by_member: FxHashMap<usize, (Resources, Resources)> = FxHashMap::default();
-        for app in leaf.ranking.waiting().map(|rank| &self.apps[AppId(rank.id)]) {
+        let waiting = leaf.ranking.waiting().map(|rank| &self.apps[AppId(rank.id)]);
+        // No kill would help an app that no node takes.
+        for app in waiting.filter(|app| self.partitions[partition.index()].admits(&app.account)) {
             let (holdings, (pending, unreserved)) =
                 (app.holdings.get(partition), by_member.entry(app.member).or_default());
             *pending += holdings.pending;

@@ -30,14 +30,21 @@ impl AccessList {
     }
 
     pub fn admits(&self, submission: &Submission) -> bool {
+        self.is_open || self.names(submission.user, submission.groups)
+    }
+
+    fn names(&self, user: &str, groups: &[String]) -> bool {
         let lists = |names: &[String], name: &str| names.binary_search_by(|listed| listed.as_str().cmp(name)).is_ok();
-        self.is_open
-            || lists(&self.users, submission.user)
-            || submission.groups.iter().any(|group| lists(&self.groups, group))
+        lists(&self.users, user) || groups.iter().any(|group| lists(&self.groups, group))
     }
 }
 
 impl Config {
+    /// Whether an `acl_administer_queue` on the queue or an ancestor lists the user, or one of the groups, by name.
+    pub fn names_administrator(&self, queue: usize, user: &str, groups: &[String]) -> bool {
+        self.lineage(queue).any(|queue| queue.access[1].names(user, groups))
+    }
+
     /// A grant on the queue or on any ancestor is enough. `planned` holds those of queues still to be created under it.
     pub(super) fn check_access(
         &self,

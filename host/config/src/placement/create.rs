@@ -9,10 +9,11 @@ use crate::reader::{Keys, Report};
 use crate::{Config, Queue};
 
 impl Config {
+    /// Without a submission the queue existed before, so nobody's access and no limit on siblings is checked.
     pub(super) fn create(
         &mut self,
         name: &str,
-        submission: &Submission,
+        submission: Option<&Submission>,
         partitions: &[(&str, Resources)],
     ) -> Result<usize, Rejection> {
         let parts: Vec<_> = name.split('.').map(str::trim).take(QUEUE_DEPTH + 2).collect();
@@ -26,20 +27,21 @@ impl Config {
             (queue, lacking) = (child, rest);
         }
         if lacking.is_empty() {
-            return self.check_access(submission, queue, &[]).map(|()| queue);
+            return submission.map_or(Ok(()), |submission| self.check_access(submission, queue, &[])).map(|()| queue);
         }
         let refuse = |cause| Rejection::CannotCreate { queue: name.into(), cause };
         match self.queues[queue].creation {
             Creation::Off => return Err(Rejection::UnknownQueue(name.into())),
             _ => self.check_depth(queue, lacking).map_err(refuse)?,
         }
-        if self.admission.checks_access {
+        if let Some(submission) = submission.filter(|_| self.admission.checks_access) {
             self.check_access(submission, queue, &self.planned_access(queue, lacking))?;
         }
+        let is_new = submission.is_some();
         for (at, name) in (1..).zip(lacking) {
-            self.check_room(queue).map_err(refuse)?;
+            self.check_room(queue, is_new).map_err(refuse)?;
             let mut child = self.read_child(queue, name, at == lacking.len()).map_err(refuse)?;
-            self.grant_at_creation(queue, &mut child, partitions).map_err(refuse)?;
+            self.grant_at_creation(queue, &mut child, is_new, partitions).map_err(refuse)?;
             queue = self.add_queue(child);
         }
         Ok(queue)
@@ -78,7 +80,7 @@ impl Config {
         (1..).zip(lacking).map(plan).collect()
     }
 
-    fn check_room(&self, parent: usize) -> Result<(), String> {
+    fn check_room(&self, parent: usize, is_new: bool) -> Result<(), String> {
         let parent = &self.queues[parent];
         let most = match &parent.creation {
             Creation::Off => 0,
@@ -88,7 +90,7 @@ impl Config {
         let needs_weights = self.is_legacy && parent.creation.is_flexible() && !parent.children.is_empty();
         let children = parent.children.iter().map(|&child| &self.queues[child]);
         let has_created = children.clone().next_back().is_some_and(|last| last.birth != Birth::Configured);
-        if parent.children.len() >= most as usize {
+        if is_new && parent.children.len() >= most as usize {
             Err(format!("{} already has {most} children, its max-queues", parent.path))
         } else if self.names.count() >= QUEUES {
             Err(format!("there are already {QUEUES} queues"))

@@ -28,6 +28,13 @@ pub struct Submission<'a> {
     pub lifetime_ms: Option<u64>,
 }
 
+impl<'a> Submission<'a> {
+    /// For the checks that ask only who submits.
+    fn by(user: &'a str, groups: &'a [String]) -> Self {
+        Self { name: "", queue: "", user, groups, priority: None, tags: &[], lifetime_ms: None }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Placement {
     /// A running leaf to which the user may submit.
@@ -81,10 +88,52 @@ impl Admission {
     }
 }
 
+/// What is settled about a submission before any queue is created.
+struct Route {
+    mapped: Option<String>,
+    existing: Option<usize>,
+    priority: Option<i32>,
+}
+
 impl Config {
     /// Mapping rules, queue creation, access lists, state, priority and lifetime. Counting apps is the core's.
     /// Queues may have been appended even when it fails, where Hadoop would have created them.
     pub fn place(&mut self, submission: &Submission, partitions: &[(&str, Resources)]) -> Result<Placement, Rejection> {
+        let route = self.route(submission)?;
+        let queue = match route.existing {
+            Some(queue) => self.check_access(submission, queue, &[]).map(|()| queue)?,
+            None => self.create(route.mapped.as_deref().unwrap_or(submission.queue), Some(submission), partitions)?,
+        };
+        self.admit(submission, &route, queue)
+    }
+
+    /// As [`place`](Self::place), but `None` where that might create a queue.
+    pub fn place_in_existing(&self, submission: &Submission) -> Result<Option<Placement>, Rejection> {
+        let route = self.route(submission)?;
+        let Some(queue) = route.existing else { return Ok(None) };
+        self.check_access(submission, queue, &[])?;
+        self.admit(submission, &route, queue).map(Some)
+    }
+
+    /// The leaf of an app that was admitted earlier. One that was auto-created is created again, past any limit.
+    pub fn recreate_leaf(&mut self, path: &str, partitions: &[(&str, Resources)]) -> Result<usize, Rejection> {
+        let queue = self.create(path, None, partitions)?;
+        self.leaf_at(queue)
+    }
+
+    /// The running leaf named `name`, if `user` may move an app to it. A move creates no queue.
+    pub fn move_target(&self, name: &str, user: &str, groups: &[String]) -> Result<usize, Rejection> {
+        let queue = self.find_queue(name).ok_or_else(|| self.missing(name))?;
+        self.check_access(&Submission::by(user, groups), queue, &[])?;
+        self.running(self.leaf_at(queue)?)
+    }
+
+    /// The priority that `user` gets by asking for `priority` in `queue`.
+    pub fn grant_priority(&self, queue: usize, priority: i32, user: &str, groups: &[String]) -> Result<i32, Rejection> {
+        self.permitted_priority(&Submission::by(user, groups), Some(priority), Some(queue))
+    }
+
+    fn route(&self, submission: &Submission) -> Result<Route, Rejection> {
         let mapped = self.apply_rules(submission)?;
         let name = mapped.as_deref().unwrap_or(submission.queue);
         let existing = self.find_queue(name);
@@ -95,28 +144,34 @@ impl Config {
         let settle = |queue| self.permitted_priority(submission, submission.priority, queue);
         let settled =
             self.emulate_hadoop.then(|| settle(if kept_name { self.find_queue(submission.queue) } else { existing }));
-        let settled = settled.transpose()?;
+        Ok(Route { priority: settled.transpose()?, mapped, existing })
+    }
 
-        let queue = match existing {
-            Some(queue) => self.check_access(submission, queue, &[]).map(|()| queue)?,
-            None => self.create(name, submission, partitions)?,
-        };
-        let unreserved =
-            self.queues[queue].children.first().filter(|&&child| self.queues[child].birth == Birth::Unreserved);
-        let queue = unreserved.copied().unwrap_or(queue);
+    fn admit(&self, submission: &Submission, route: &Route, queue: usize) -> Result<Placement, Rejection> {
+        let queue = self.leaf_at(queue)?;
         let found = &self.queues[queue];
-        if !found.is_leaf {
-            return Err(Rejection::NotALeaf(found.path.clone()));
-        } else if found.birth == Birth::Managed && mapped.is_none() {
+        if found.birth == Birth::Managed && route.mapped.is_none() {
             return Err(Rejection::NeedsMapping(found.path.clone()));
-        } else if found.is_stopped {
-            return Err(Rejection::Stopped(found.path.clone()));
         }
+        self.running(queue)?;
         let permitted = |asked| self.permitted_priority(submission, asked, Some(queue));
-        let priority = settled.map_or_else(|| permitted(submission.priority), Ok)?;
+        let priority = route.priority.map_or_else(|| permitted(submission.priority), Ok)?;
         let priority =
             self.workflow_priority(submission, queue).map_or(Ok(priority), |mapped| permitted(Some(mapped)))?;
         Ok(Placement { queue, priority, lifetime_ms: found.lifetimes.allow(submission.lifetime_ms) })
+    }
+
+    /// The queue itself, or the one leaf under a `reservable` queue.
+    pub fn leaf_at(&self, queue: usize) -> Result<usize, Rejection> {
+        let unreserved =
+            self.queues[queue].children.first().filter(|&&child| self.queues[child].birth == Birth::Unreserved);
+        let queue = unreserved.copied().unwrap_or(queue);
+        if self.queues[queue].is_leaf { Ok(queue) } else { Err(Rejection::NotALeaf(self.queues[queue].path.clone())) }
+    }
+
+    fn running(&self, queue: usize) -> Result<usize, Rejection> {
+        let found = &self.queues[queue];
+        if found.is_stopped { Err(Rejection::Stopped(found.path.clone())) } else { Ok(queue) }
     }
 
     fn missing(&self, name: &str) -> Rejection {

@@ -14,6 +14,7 @@ impl Config {
         &self,
         parent: usize,
         leaf: &mut Queue,
+        is_new: bool,
         partitions: &[(&str, Resources)],
     ) -> Result<(), String> {
         let Some(template) = self.queues[parent].creation.template() else { return Ok(()) };
@@ -22,7 +23,8 @@ impl Config {
             let (each, held) = (division.template_capacity(parent), division.shares[parent].absolute_capacity);
             let siblings = &self.queues[parent].children;
             let taken: f32 = siblings.iter().map(|&sibling| division.shares[sibling].absolute_capacity).sum();
-            if template.fails_when_full && capacity.label.is_empty() && !siblings.is_empty() && each + taken > held {
+            let may_fail = is_new && template.fails_when_full;
+            if may_fail && capacity.label.is_empty() && !siblings.is_empty() && each + taken > held {
                 return Err(format!("all of the guarantee of {} is taken", self.queues[parent].path));
             }
             let granted: f32 = self.managed_leaves(parent, &capacity.label, true).map(|_| each).sum();

@@ -13,7 +13,7 @@ fn the_manual_lists_exactly_the_known_keys() {
         Some((key, cells[1].to_owned()))
     };
     let status = |support| match support {
-        Support::Supported(_) => "supported",
+        Support::Supported(_) | Support::Live => "supported",
         Support::Meaningless => "without meaning here",
         Support::Unsupported(_) => "not supported",
     };
@@ -38,7 +38,7 @@ fn each_key_is_treated_as_the_list_says() {
             match support {
                 Support::Supported("") => assert!(!says("no effect"), "{key}: {messages:?}"),
                 Support::Supported(_) => assert!(!says("not supported"), "{key}: {messages:?}"),
-                Support::Meaningless => assert_eq!(messages, [], "{key}"),
+                Support::Meaningless | Support::Live => assert_eq!(messages, [], "{key}"),
                 Support::Unsupported(_) => assert!(says("is not supported"), "{key}: {messages:?}"),
             }
         }

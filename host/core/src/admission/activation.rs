@@ -12,7 +12,7 @@ impl Scheduler {
     /// Activates each pending app whose master fits. One that does not fit does not hold up those behind it.
     pub(crate) fn activate_apps(&mut self, leaf: QueueId) {
         let state = &mut self.state;
-        if state.leaf(leaf).pending.is_empty() || state.nodes.is_empty() {
+        if state.leaf(leaf).pending.is_empty() || state.largest_node.is_zero() {
             return;
         }
         let limits: Vec<_> = state.partition_ids().map(|partition| state.master_limit(leaf, partition)).collect();

@@ -1,16 +1,31 @@
 //! An app's life: submitted, parked or pending, active, and ended or restarted.
 
 mod activation;
+mod amend;
+mod membership;
 mod requests;
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use heddle_config::Submission;
-use heddle_sdk::{AppId, ContainerState, PartitionId, QueueId, Resources, Subject, UserId};
+use heddle_sdk::{AppId, ContainerState, Millis, QueueId, Subject, UserId};
+
+pub(crate) use requests::Standing;
 
 use crate::state::{Account, App, Missed, Mode, Stage, named_totals};
 use crate::{AppSpec, Decision, Rejection, Scheduler};
+
+/// What admission has decided about an app.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Admitted {
+    pub queue: QueueId,
+    pub user: UserId,
+    pub priority: i32,
+    pub submitted: Millis,
+    pub expires: Option<Millis>,
+    /// It has passed the limits on parallel apps and on masters.
+    pub active: bool,
+}
 
 impl Scheduler {
     pub fn submit(&mut self, spec: &AppSpec) -> Result<AppId, Rejection> {
@@ -19,44 +34,36 @@ impl Scheduler {
         }
         let placement = self.place_in_queue(spec)?;
         let queue = QueueId(placement.queue as u32);
-        let master = spec.master.map(|size| self.state.master_ask(queue, size, spec.label)).transpose()?;
+        let master =
+            spec.master.map(|size| self.state.master_ask(queue, size, spec.label, Standing::New)).transpose()?;
         let user = self.user_id(spec.user);
+        if self.state.apps.count() >= self.state.config.maximum_applications {
+            return Err(Rejection::ClusterFull(self.state.config.maximum_applications));
+        }
         self.check_app_limits(queue, user)?;
 
-        let state = &mut self.state;
-        let weight = state.config.queues[queue.index()].user_weight(spec.user);
-        let member = state.leaf_mut(queue).members.enrol(user, weight);
-        let expires = placement.lifetime_ms.map(|lifetime| state.now.saturating_add(lifetime));
-        let id = state.apps.insert(App {
-            queue,
-            user,
-            member,
-            stage: Stage::Withdrawn,
-            seat: None,
-            priority: placement.priority,
-            submitted: state.now,
-            attempt_began: state.now,
-            deadline: spec.deadline.map(|deadline| state.now.saturating_add(deadline)),
-            expires,
-            label: spec.label.map(String::from),
-            tags: spec.tags.into(),
-            master: master
-                .as_ref()
-                .map_or((PartitionId::DEFAULT, state.config.minimum_allocation), |ask| (ask.partition, ask.size)),
-            needs_master: false,
-            has_started: false,
-            counts_as_asking: false,
-            holdings: Default::default(),
-            ask_indexes: master.iter().map(|_| (None, 0)).collect(),
-            asks: master.into_iter().collect(),
-            open_asks: Vec::new(),
-            containers: Default::default(),
-        });
-        let now = state.now;
-        state.lifetimes.extend(expires.map(|expires| (expires, id)));
-        state.up_the_tree(queue, |queue| (queue.apps, queue.last_submission) = (queue.apps + 1, now));
+        let (id, now) = (self.state.apps.next_id, self.state.now);
+        let expires = placement.lifetime_ms.map(|lifetime| now.saturating_add(lifetime));
+        let admitted = Admitted { queue, user, priority: placement.priority, submitted: now, expires, active: false };
+        self.state.add_app(id, spec, admitted, master);
         self.begin_attempt(id);
         Ok(id)
+    }
+
+    /// `None` once the app has ended.
+    pub fn app_facts(&self, id: AppId) -> Option<Admitted> {
+        let app @ &App { queue, user, priority, submitted, expires, .. } = self.state.apps.get(id)?;
+        Some(Admitted { queue, user, priority, submitted, expires, active: app.is_active() })
+    }
+
+    /// Ends the app that was just submitted, and gives its id to the next. Its decisions are taken back too.
+    pub fn withdraw_last_app(&mut self, id: AppId) {
+        let is_unused = self.state.apps.get(id).is_some_and(|app| !app.has_started);
+        self.end_app(id);
+        if is_unused && self.state.apps.next_id.0 == id.0 + 1 {
+            self.state.apps.next_id = id;
+            self.state.decisions.retain(|made| !matches!(made, Decision::Activate(app) if *app == id));
+        }
     }
 
     /// Ends an app, whether it finished, failed or was cancelled. Its remaining containers are stopped.
@@ -66,10 +73,8 @@ impl Scheduler {
         }
         self.end_attempt(id);
         let (state, app) = (&mut self.state, id);
-        let App { queue, member, expires, .. } = state.apps[app];
-        state.leaf_mut(queue).members.discharge(member);
-        state.up_the_tree(queue, |queue| queue.apps -= 1);
-        state.lifetimes.remove(&(expires.unwrap_or(0), app));
+        state.discharge(app);
+        state.lifetimes.remove(&(state.apps[app].expires.unwrap_or(0), app));
         state.history.forget(Subject::App(app));
         state.apps.remove(app);
     }
@@ -97,6 +102,9 @@ impl Scheduler {
     fn place_in_queue(&mut self, spec: &AppSpec) -> Result<heddle_config::Placement, Rejection> {
         let AppSpec { name, queue, user, groups, priority, tags, lifetime, .. } = *spec;
         let submission = Submission { name, queue, user, groups, priority, tags, lifetime_ms: lifetime };
+        if let Some(placement) = self.state.config.place_in_existing(&submission)? {
+            return Ok(placement);
+        }
         let placement = Arc::make_mut(&mut self.state.config).place(&submission, &named_totals(&self.state.partitions));
         if let Some(created) = self.state.config.queues.get(self.state.queues.len()) {
             let parent = QueueId(created.parent.unwrap_or(0) as u32);
@@ -106,7 +114,8 @@ impl Scheduler {
         Ok(placement?)
     }
 
-    fn user_id(&mut self, name: &str) -> UserId {
+    /// Users are numbered as they are first met.
+    pub fn user_id(&mut self, name: &str) -> UserId {
         let (accounts, config) = (&mut self.state.accounts, &self.state.config);
         let open = || Account { max_parallel_apps: config.max_parallel_apps_of(name), ..Account::default() };
         UserId(accounts.get_index_of(name).unwrap_or_else(|| accounts.insert_full(name.into(), open()).0) as u32)
@@ -116,9 +125,7 @@ impl Scheduler {
         let (state, leaf) = (&self.state, self.state.leaf(queue));
         let path = || state.config.queues[queue.index()].path.clone();
         let users_apps = leaf.members.find(user).map_or(0, |member| member.pending_apps + member.active_apps);
-        if state.apps.count() >= state.config.maximum_applications {
-            Err(Rejection::ClusterFull(state.config.maximum_applications))
-        } else if state.queues[queue.index()].apps + leaf.counted_twice >= leaf.max_apps {
+        if state.queues[queue.index()].apps + leaf.counted_twice >= leaf.max_apps {
             Err(Rejection::QueueFull { queue: path(), limit: leaf.max_apps })
         } else if users_apps >= leaf.max_apps_per_user {
             Err(Rejection::UserFull { queue: path(), limit: leaf.max_apps_per_user })
@@ -133,60 +140,41 @@ impl Scheduler {
         let master = app.ask_index(None);
         (app.attempt_began, app.has_started, app.needs_master) = (state.now, false, master.is_some());
         app.asks.iter_mut().for_each(|ask| ask.missed = Missed::default());
-        let (queue, user, entry) = (app.queue, app.user, (state.now, id));
-        if state.may_run_in_parallel(id) {
-            state.make_pending(id);
-            self.activate_apps(queue);
-        } else {
-            state.apps[id].stage = Stage::Parked;
-            state.accounts[user.index()].parked.insert(entry);
-            state.leaf_mut(queue).parked.insert(entry);
-        }
+        self.approach_gates(id);
         if let Some(master) = master {
             self.state.set_outstanding(id, master, 1);
         }
         self.state.changes += 1;
     }
 
+    fn approach_gates(&mut self, id: AppId) {
+        if self.state.may_run_in_parallel(id) {
+            self.state.make_pending(id);
+            self.activate_apps(self.state.apps[id].queue);
+        } else {
+            self.state.park(id);
+        }
+    }
+
     fn end_attempt(&mut self, id: AppId) {
         let state = &mut self.state;
         for container in state.apps[id].containers.oldest_first() {
-            let reserved = state.containers[container].state == ContainerState::Reserved;
+            // A growth's reservation goes with its container.
+            let Some(held) = state.containers.get(container) else { continue };
+            let reserved = held.state == ContainerState::Reserved;
             state.apply(if reserved { Decision::Unreserve(container) } else { Decision::Stop(container) });
         }
-        let stage = std::mem::replace(&mut state.apps[id].stage, Stage::Withdrawn);
-        while let Some(&ask) = state.apps[id].open_asks.last() {
-            state.set_outstanding(id, ask, 0);
-        }
+        let App { queue, user, .. } = state.apps[id];
+        let stage = state.leave_line(id);
+        self.let_others_in(queue, user, stage);
+        self.state.set_asking(id, false);
+    }
 
-        let App { queue, user, member, priority, attempt_began, master: (partition, master), .. } = state.apps[id];
-        let (seat, leaf) = (state.apps[id].seat.take(), state.leaf_mut(queue));
-        if let Some(seat) = seat {
-            leaf.ranking.leave(seat);
-            leaf.members[member].seats.remove(&seat);
-        }
-        match stage {
-            Stage::Active => {
-                leaf.members.charge_master(member, partition, Resources::ZERO - master);
-                leaf.members.change_apps(member, |member| member.active_apps -= 1);
-            }
-            Stage::Pending => {
-                leaf.pending.remove(&(Reverse(priority), id));
-                leaf.members.change_apps(member, |member| member.pending_apps -= 1);
-            }
-            Stage::Parked | Stage::Withdrawn => {
-                leaf.parked.remove(&(attempt_began, id));
-                leaf.members.change_apps(member, |_| {});
-                state.accounts[user.index()].parked.remove(&(attempt_began, id));
-            }
-        }
-        state.changes += 1;
+    /// An app of `user` has left `queue`, where it was at `stage`.
+    fn let_others_in(&mut self, queue: QueueId, user: UserId, stage: Stage) {
         self.activate_apps(queue);
         if stage != Stage::Parked {
-            self.state.accounts[user.index()].parallel_apps -= 1;
-            self.state.up_the_tree(queue, |queue| queue.parallel_apps -= 1);
             self.unpark_apps(queue, user);
         }
-        self.state.set_asking(id, false);
     }
 }

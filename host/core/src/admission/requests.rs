@@ -3,29 +3,55 @@
 use heddle_sdk::{AppId, PartitionId, QueueId, Resources};
 
 use crate::state::{Ask, State};
-use crate::{Decision, InvalidRequest, RequestSpec, Scheduler};
+use crate::{Decision, FIRST_GROWTH_ID, InvalidRequest, RequestSpec, Scheduler};
 
 /// Demand is summed in 64 bits, with room to add what is in use.
 const MAX_PENDING: i64 = 1 << 60;
 
+/// Which limits a request must pass.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Standing {
+    New,
+    /// It was accepted once, on other nodes or under another config.
+    Restored,
+}
+
 impl Scheduler {
     /// Where the request would be served and its size after rounding, without making it.
     pub fn check_request(&self, id: AppId, spec: &RequestSpec) -> Result<(PartitionId, Resources), InvalidRequest> {
+        self.check_request_as(id, spec, Standing::New)
+    }
+
+    pub fn ask(&mut self, id: AppId, spec: &RequestSpec) -> Result<(), InvalidRequest> {
+        self.ask_as(id, spec, Standing::New).map(drop)
+    }
+
+    fn check_request_as(
+        &self,
+        id: AppId,
+        spec: &RequestSpec,
+        standing: Standing,
+    ) -> Result<(PartitionId, Resources), InvalidRequest> {
         let state = &self.state;
         let app = state.apps.get(id).ok_or(InvalidRequest::AppEnded)?;
-        let partition = state.partition_for(app.queue, spec.label.or(app.label.as_deref()), app.label.as_deref())?;
-        state.check_size(app.queue, spec.size)?;
-        let size = state.calculator().normalize(
-            spec.size,
-            state.config.minimum_allocation,
-            state.largest_allocation(QueueId::ROOT),
-        );
+        if spec.id >= FIRST_GROWTH_ID {
+            return Err(InvalidRequest::IdTooLarge);
+        }
+        let partition =
+            state.partition_for(app.queue, spec.label.or(app.label.as_deref()), app.label.as_deref(), standing)?;
+        let size = state.checked_size(app.queue, spec.size, QueueId::ROOT, standing)?;
         let room = state.books(QueueId::ROOT, partition).pending.map(|pending| MAX_PENDING - pending);
         if size.times(spec.count.into()).is_within(room) { Ok((partition, size)) } else { Err(InvalidRequest::TooMuch) }
     }
 
-    pub fn ask(&mut self, id: AppId, spec: &RequestSpec) -> Result<(), InvalidRequest> {
-        let (partition, size) = self.check_request(id, spec)?;
+    /// Returns where the app keeps the request.
+    pub(crate) fn ask_as(
+        &mut self,
+        id: AppId,
+        spec: &RequestSpec,
+        standing: Standing,
+    ) -> Result<usize, InvalidRequest> {
+        let (partition, size) = self.check_request_as(id, spec, standing)?;
         let state = &mut self.state;
         let rack = |node: &heddle_sdk::NodeId| {
             state.nodes.get(node.index()).map(|node| node.rack).ok_or(InvalidRequest::UnknownNode)
@@ -33,19 +59,13 @@ impl Scheduler {
         let racks = sorted_set(spec.preferred_nodes.iter().map(rack).collect::<Result<_, _>>()?);
 
         let app = &mut state.apps[id];
-        let index = *app.ask_indexes.entry(Some(spec.id)).or_insert(app.asks.len());
-        app.asks.resize_with(app.asks.len().max(index + 1), Ask::default);
+        let index = app.ensure_ask(Some(spec.id));
         let earlier = &app.asks[index];
         if (earlier.size, earlier.partition, earlier.priority) != (size, partition, spec.priority) {
-            earlier
-                .reservations
-                .clone()
-                .into_iter()
-                .for_each(|reservation| state.apply(Decision::Unreserve(reservation)));
-            state.set_outstanding(id, index, 0);
+            state.withdraw_ask(id, index);
         }
         let ask = &mut state.apps[id].asks[index];
-        (ask.id, ask.priority, ask.partition) = (Some(spec.id), spec.priority, partition);
+        (ask.priority, ask.partition) = (spec.priority, partition);
         (ask.size, ask.size_index) = (size, state.containers.intern(size));
         (ask.nodes, ask.racks) = (sorted_set(spec.preferred_nodes.to_vec()), racks);
         (ask.time_limit, ask.checkpoint_interval) =
@@ -55,7 +75,7 @@ impl Scheduler {
         if state.config.emulate_hadoop {
             state.slip_past_activation(id);
         }
-        Ok(())
+        Ok(index)
     }
 }
 
@@ -66,6 +86,14 @@ fn sorted_set<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 }
 
 impl State {
+    /// Leaves the ask with no reservation and nothing outstanding.
+    pub fn withdraw_ask(&mut self, id: AppId, index: usize) {
+        for reservation in self.apps[id].asks[index].reservations.clone() {
+            self.apply(Decision::Unreserve(reservation));
+        }
+        self.set_outstanding(id, index, 0);
+    }
+
     /// In a `fair` leaf with size-based weight, Hadoop sorts any app that asks into the order, active or not.
     fn slip_past_activation(&mut self, id: AppId) {
         let (app, leaf) = (&self.apps[id], self.apps[id].queue);
@@ -76,29 +104,37 @@ impl State {
         }
     }
 
-    pub(super) fn master_ask(
+    pub(crate) fn master_ask(
         &mut self,
         queue: QueueId,
         size: Resources,
         app_label: Option<&str>,
+        standing: Standing,
     ) -> Result<Ask, InvalidRequest> {
         let partition =
-            self.partition_for(queue, self.config.labels.master_default.as_deref().or(app_label), app_label)?;
-        self.check_size(queue, size)?;
-        let size = self.calculator().normalize(size, self.config.minimum_allocation, self.largest_allocation(queue));
+            self.partition_for(queue, self.config.labels.master_default.as_deref().or(app_label), app_label, standing)?;
+        let size = self.checked_size(queue, size, queue, standing)?;
         Ok(Ask { size, size_index: self.containers.intern(size), partition, ..Ask::default() })
     }
 
     fn largest_allocation(&self, queue: QueueId) -> Resources {
         let cluster = self.config.maximum_allocation;
         let own = if queue == QueueId::ROOT { cluster } else { self.config.queues[queue.index()].maximum_allocation };
-        own.each_min(if self.nodes.is_empty() { cluster } else { cluster.each_min(self.largest_node) })
+        own.each_min(if self.largest_node.is_zero() { cluster } else { cluster.each_min(self.largest_node) })
     }
 
-    fn check_size(&self, queue: QueueId, size: Resources) -> Result<(), InvalidRequest> {
+    /// `size` after rounding, which stops at the largest allocation of `capped_by`.
+    pub(crate) fn checked_size(
+        &self,
+        queue: QueueId,
+        size: Resources,
+        capped_by: QueueId,
+        standing: Standing,
+    ) -> Result<Resources, InvalidRequest> {
         let (maximum, types) = (self.largest_allocation(queue), &self.config.resource_types);
-        if size.is_within(maximum) {
-            return Ok(());
+        if standing == Standing::Restored || size.is_within(maximum) {
+            let cap = self.largest_allocation(capped_by).each_max(size);
+            return Ok(self.calculator().normalize(size, self.config.minimum_allocation, cap));
         }
         Err(InvalidRequest::TooLarge { size: types.show(size), maximum: types.show(maximum) })
     }
@@ -108,6 +144,7 @@ impl State {
         queue: QueueId,
         label: Option<&str>,
         app_label: Option<&str>,
+        standing: Standing,
     ) -> Result<PartitionId, InvalidRequest> {
         let (labels, queue) = (&self.config.labels, &self.config.queues[queue.index()]);
         // An enforced partition serves only the apps that were submitted to it, and serves all of their requests.
@@ -117,7 +154,7 @@ impl State {
             return Err(InvalidRequest::LabelsDisabled(label.into()));
         }
         let label = label.or(queue.default_label.as_deref()).unwrap_or("").trim();
-        if !queue.can_access(label) {
+        if standing == Standing::New && !queue.can_access(label) {
             return Err(InvalidRequest::NoAccess { label: label.into(), queue: queue.path.clone() });
         }
         self.find_partition(label).ok_or_else(|| InvalidRequest::UnknownLabel(label.into()))

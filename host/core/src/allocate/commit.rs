@@ -14,7 +14,12 @@ impl State {
             return false;
         }
         let grant = self.grant(proposal.app, proposal.ask, offer.node, None);
-        self.apply(if proposal.reserve { Decision::Reserve(grant) } else { Decision::Allocate(grant) });
+        let grows = self.apps[proposal.app].asks[proposal.ask].grows;
+        match grows {
+            Some(container) if !proposal.reserve && self.grow_if_free(container, grant.size) => {}
+            None if !proposal.reserve => self.apply(Decision::Allocate(grant)),
+            _ => self.apply(Decision::Reserve(grant)),
+        }
         if !self.condemned.is_empty() {
             self.enforce_maxima(offer, self.apps[proposal.app].queue, bereaved);
         }
@@ -28,8 +33,13 @@ impl State {
         proposal: &Proposal,
         bereaved: &mut Vec<AppId>,
     ) {
-        if self.clear_the_way(proposal, bereaved) {
-            self.apply(Decision::Allocate(self.grant(proposal.app, proposal.ask, offer.node, Some(reservation))));
+        if !self.clear_the_way(proposal, bereaved) {
+            return;
+        }
+        let grant = self.grant(proposal.app, proposal.ask, offer.node, Some(reservation));
+        match self.apps[proposal.app].asks[proposal.ask].grows {
+            Some(container) => drop(self.grow_if_free(container, grant.size)),
+            None => self.apply(Decision::Allocate(grant)),
         }
     }
 

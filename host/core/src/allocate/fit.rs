@@ -3,14 +3,14 @@
 use heddle_sdk::{AppId, ContainerId, PartitionId, QueueId, Resources};
 
 use super::{Offer, Proposal};
-use crate::state::{Ask, Missed, Mode, State};
+use crate::state::{Ask, Missed, Mode, State, is_wanted};
 
 pub(super) enum Attempt {
     Propose(Proposal),
     NextAsk,
     NextApp,
-    /// Like `NextApp`, though another node might do.
-    NotOnThisNode,
+    /// Like `NextApp`, though another node might do for this ask.
+    NotOnThisNode(usize),
     OutOfHeadroom,
 }
 
@@ -35,15 +35,40 @@ impl State {
     /// An ask that is not served here holds up the app's less urgent ones.
     #[inline]
     pub(super) fn attempt_app(&mut self, offer: Offer, app: AppId, leeway: &Leeway) -> Attempt {
-        if self.apps[app].holdings.get(offer.mode.serves(offer.partition)).pending.memory() > 0 {
-            for place in 0..self.apps[app].open_asks.len() {
-                match self.attempt_ask(offer, app, self.apps[app].open_asks[place], leeway) {
-                    Attempt::NextAsk => {}
-                    other => return other,
-                }
+        if !is_wanted(&self.apps[app].holdings.get(offer.mode.serves(offer.partition)).pending) {
+            return Attempt::NextApp;
+        }
+        if offer.is_particular
+            && let Some(attempt) = self.attempt_particular(offer, app, leeway)
+        {
+            return attempt;
+        }
+        let first = if self.growths.is_empty() { 0 } else { self.apps[app].first_plain_ask() };
+        for place in first..self.apps[app].open_asks.len() {
+            match self.attempt_ask(offer, app, self.apps[app].open_asks[place], leeway) {
+                Attempt::NextAsk => {}
+                other => return other,
             }
         }
         Attempt::NextApp
+    }
+
+    /// A restricted node turns other accounts away, and a growth comes before its app's other asks. One that must wait
+    /// holds nothing up, since it may never fit. `None` leaves the app to be tried as on any node.
+    #[cold]
+    fn attempt_particular(&mut self, offer: Offer, id: AppId, leeway: &Leeway) -> Option<Attempt> {
+        let app = &self.apps[id];
+        if !self.may_use(id, offer.node) {
+            let elsewhere = self.partitions[offer.partition.index()].admits(&app.account);
+            let ask = app.open_asks.get(app.first_plain_ask()).filter(|_| elsewhere);
+            return Some(ask.map_or(Attempt::NextApp, |&ask| Attempt::NotOnThisNode(ask)));
+        }
+        let own = self.growths_on(offer.node).filter(|(container, _)| self.containers[*container].app == id);
+        let asks: Vec<_> = own.map(|(_, growth)| growth.ask).collect();
+        let growth = asks.into_iter().map(|ask| self.attempt_ask(offer, id, ask, leeway));
+        let proposal = { growth }.find(|attempt| matches!(attempt, Attempt::Propose(_)));
+        let has_room = self.calculator().fits(self.config.minimum_allocation, self.room_on_offer(offer.node));
+        proposal.or((!has_room).then_some(Attempt::NextApp))
     }
 
     #[inline]
@@ -62,7 +87,7 @@ impl State {
     fn consider(&self, offer: Offer, id: AppId, index: usize, leeway: &Leeway, missed: &mut Missed) -> Attempt {
         let (app, allocation) = (&self.apps[id], &self.config.allocation);
         let (ask, nodes) = (&app.asks[index], self.nodes.len() as u32);
-        let one_more = |count: u32| (count + 1).min(nodes + 1);
+        let one_more = |count: u32| (count + u32::from(offer.is_heartbeat)).min(nodes + 1);
         if let Leeway::Limited { headroom, .. } = leeway {
             if offer.mode == Mode::Borrow && app.needs_master && !self.config.labels.masters_may_borrow {
                 return Attempt::NextApp;
@@ -79,7 +104,7 @@ impl State {
                 missed.unlabelled = one_more(missed.unlabelled);
             }
             // A request borrows only after it has passed up as many offers as there are nodes.
-            if offer.mode == Mode::Borrow && missed.unlabelled < nodes {
+            if offer.mode == Mode::Borrow && missed.unlabelled < nodes && ask.grows.is_none() {
                 return Attempt::NextApp;
             }
             if ask.partition != offer.mode.serves(offer.partition) {
@@ -91,9 +116,9 @@ impl State {
         }
         let reserved = matches!(leeway, Leeway::Reserved);
         let Some(locality) = self.locality(offer, ask, missed.local).or(reserved.then_some(Locality::Anywhere)) else {
-            return Attempt::NotOnThisNode;
+            return Attempt::NotOnThisNode(index);
         };
-        let Some(proposal) = self.propose(offer, id, index, leeway) else { return Attempt::NotOnThisNode };
+        let Some(proposal) = self.propose(offer, id, index, leeway) else { return Attempt::NotOnThisNode(index) };
         if !reserved
             && (locality == Locality::Node || (locality == Locality::Rack && allocation.rack_locality_full_reset))
         {
@@ -111,23 +136,29 @@ impl State {
         if ask.nodes.is_empty() {
             return Some(Locality::Anywhere);
         }
-        let (allocation, nodes) = (&self.config.allocation, self.nodes.len() as i64);
-        let waited = |delay: i64| i64::from(missed) > nodes.min(delay);
-        let node_delay = i64::from(allocation.node_locality_delay);
         if ask.nodes.binary_search(&offer.node).is_ok() {
             return Some(Locality::Node);
         }
-        if waited(node_delay) && ask.racks.binary_search(&self.nodes[offer.node.index()].rack).is_ok() {
+        let (for_rack, for_any) = self.settles(ask, missed);
+        if for_rack && ask.racks.binary_search(&self.nodes[offer.node.index()].rack).is_ok() {
             return Some(Locality::Rack);
         }
-        let settles = match allocation.rack_locality_additional_delay {
+        for_any.then_some(Locality::Anywhere)
+    }
+
+    /// Whether an ask with preferred nodes has waited long enough to settle for their racks, and for any node.
+    pub fn settles(&self, ask: &Ask, missed: u32) -> (bool, bool) {
+        let (allocation, nodes) = (&self.config.allocation, self.nodes.len() as i64);
+        let waited = |delay: i64| i64::from(missed) > nodes.min(delay);
+        let node_delay = i64::from(allocation.node_locality_delay);
+        let for_any = match allocation.rack_locality_additional_delay {
             Some(rack_delay) => waited(node_delay + i64::from(rack_delay)),
             None => {
                 let pickiness = ((ask.nodes.len() + ask.racks.len()) as f32 / nodes as f32).min(1.0);
                 missed as f32 > (ask.count as f32 * pickiness).min(nodes as f32)
             }
         };
-        settles.then_some(Locality::Anywhere)
+        (waited(node_delay), for_any)
     }
 
     #[inline]
@@ -139,6 +170,7 @@ impl State {
             false if !calculator.fits(ask.size, node.total) => return None,
             // A node that is a whole container short has not finished stopping the last victims.
             false if !calculator.has_room(room + ask.size.times(2).map(|amount| amount - 1), ask.size) => None,
+            false if ask.grows.is_some_and(|container| self.containers[container].condemned) => None,
             false => self.killable_for(offer, app.queue, ask.size - room),
         };
         let (reserve, kill) = (kill.is_none(), kill.unwrap_or_default());

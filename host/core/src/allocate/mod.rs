@@ -15,6 +15,10 @@ struct Offer {
     node: NodeId,
     partition: PartitionId,
     mode: Mode,
+    /// The node is restricted, or a container on it is to grow.
+    is_particular: bool,
+    /// It counts as a missed offer, or as a renewal of a reservation.
+    is_heartbeat: bool,
 }
 
 /// A container that the search would like to start or reserve.
@@ -34,16 +38,27 @@ impl Scheduler {
     /// One heartbeat of a node.
     #[inline]
     pub fn offer(&mut self, node: NodeId) {
+        self.offer_as(node, true);
+    }
+
+    #[inline]
+    pub(crate) fn offer_as(&mut self, node: NodeId, is_heartbeat: bool) {
         let Some(held) = self.state.nodes.get(node.index()) else { return };
         if held.reservation.is_some()
             || self.state.calculator().fits(self.state.config.minimum_allocation, held.free + held.killable)
+            || self.state.has_growth_on(node)
         {
-            self.serve(node);
+            self.serve(node, is_heartbeat);
         }
     }
 
-    fn serve(&mut self, node: NodeId) {
-        let offer = Offer { node, partition: self.state.nodes[node.index()].partition, mode: Mode::Own };
+    fn serve(&mut self, node: NodeId, is_heartbeat: bool) {
+        let held = &self.state.nodes[node.index()];
+        if !held.is_open && held.reservation.is_none() {
+            return;
+        }
+        let is_particular = held.account.is_some() || self.state.has_growth_on(node);
+        let offer = Offer { node, partition: held.partition, mode: Mode::Own, is_particular, is_heartbeat };
         let mut bereaved = Vec::new();
         if !self.state.holds.is_empty() {
             self.serve_holds(offer);
@@ -70,6 +85,7 @@ impl Scheduler {
                 let (wanted, node) = (&state.apps[hold.app].asks[ask], &state.nodes[offer.node.index()]);
                 if wanted.count == 0
                     || wanted.partition != offer.partition
+                    || !state.may_serve(hold.app, ask, offer.node)
                     || !state.calculator().has_room(node.free, wanted.size)
                 {
                     break;
@@ -90,14 +106,15 @@ impl Scheduler {
     fn serve_reservation(&mut self, offer: Offer, reservation: ContainerId, bereaved: &mut Vec<AppId>) {
         let state = &mut self.state;
         let (app, ask) = (state.containers[reservation].app, state.containers[reservation].ask as usize);
-        if state.apps[app].asks[ask].count == 0 {
+        if state.apps[app].asks[ask].count == 0 || !state.may_serve(app, ask, offer.node) {
             return state.apply(Decision::Unreserve(reservation));
         }
         match state.attempt_ask(offer, app, ask, &Leeway::Reserved) {
             Attempt::Propose(proposal) if !proposal.reserve => {
                 state.start_reservation(offer, reservation, &proposal, bereaved)
             }
-            _ => state.renew_reservation(app, ask),
+            _ if offer.is_heartbeat => state.renew_reservation(app, ask),
+            _ => {}
         }
     }
 
@@ -110,7 +127,11 @@ impl Scheduler {
             off_switch += u32::from(proposal.off_switch);
             // A refused proposal uses up the heartbeat like any other, as in Hadoop.
             let spent = limits.containers_per_heartbeat.map_or(!accepted, |limit| placed >= limit);
-            if proposal.reserve || spent || off_switch >= limits.off_switch_per_heartbeat {
+            if proposal.reserve
+                || self.state.nodes[offer.node.index()].reservation.is_some()
+                || spent
+                || off_switch >= limits.off_switch_per_heartbeat
+            {
                 break;
             }
         }
@@ -118,10 +139,11 @@ impl Scheduler {
 
     fn find_proposal(&mut self, offer: Offer) -> Option<(Offer, Proposal)> {
         let state = &self.state;
-        let room = state.open_room(offer.node) + state.nodes[offer.node.index()].killable;
-        if !state.calculator().fits(state.config.minimum_allocation, room)
-            || self.quiet.is_dead_end(offer.partition, state.changes)
-        {
+        let room = state.room_on_offer(offer.node);
+        let is_hopeless = !state.calculator().fits(state.config.minimum_allocation, room)
+            || self.quiet.is_dead_end(offer.partition, state.changes);
+        let has_growth = offer.is_particular && state.has_growth_on(offer.node);
+        if is_hopeless && !has_growth {
             return None;
         }
         self.quiet.begin_search();
@@ -134,7 +156,9 @@ impl Scheduler {
                 return Some((offer, proposal));
             }
         }
-        self.quiet.search_failed(offer.partition, changes);
+        if !has_growth {
+            self.quiet.search_failed(offer.partition, changes);
+        }
         None
     }
 }

@@ -101,7 +101,7 @@ impl Scheduler {
             match state.attempt_app(*offer, app, &Leeway::Limited { headroom, over_user_limit }) {
                 Attempt::Propose(proposal) => return Outcome::Found(proposal),
                 Attempt::OutOfHeadroom => return Outcome::Blocked(headroom),
-                Attempt::NotOnThisNode => self.quiet.node_mattered(),
+                Attempt::NotOnThisNode(ask) => self.quiet.node_mattered(app, ask),
                 Attempt::NextApp | Attempt::NextAsk => {}
             }
         }

@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use super::{ByPartition, Roster};
 pub struct App {
     pub queue: QueueId,
     pub user: UserId,
+    pub account: Arc<str>,
     /// Its user's place among its leaf's members.
     pub member: usize,
     pub stage: Stage,
@@ -31,8 +33,10 @@ pub struct App {
     pub holdings: ByPartition<Holdings>,
     pub asks: Vec<Ask>,
     pub ask_indexes: FxHashMap<Option<u32>, usize>,
-    /// The asks with containers outstanding, in the order in which they are served.
+    /// The asks with containers outstanding, in the order in which they are served: growths first.
     pub open_asks: Vec<usize>,
+    /// Asks that a growth has finished with.
+    pub spare_asks: Vec<usize>,
     /// Reservations included.
     pub containers: Roster,
 }
@@ -63,6 +67,8 @@ pub struct Ask {
     pub count: u32,
     pub partition: PartitionId,
     pub id: Option<u32>,
+    /// It adds to this container, rather than starting one.
+    pub grows: Option<ContainerId>,
     pub priority: i32,
     pub size_index: u32,
     pub since: Millis,
@@ -106,42 +112,100 @@ impl App {
         self.stage == Stage::Parked
     }
 
+    /// The ask for `request`, which is made, empty, if there is none.
+    pub fn ensure_ask(&mut self, request: Option<u32>) -> usize {
+        let index = *self.ask_indexes.entry(request).or_insert(self.asks.len());
+        if index == self.asks.len() {
+            self.asks.push(Ask { id: request, ..Ask::default() });
+        }
+        index
+    }
+
+    /// Where the open asks that are not growths begin.
+    #[inline]
+    pub fn first_plain_ask(&self) -> usize {
+        self.open_asks.partition_point(|&ask| self.asks[ask].grows.is_some())
+    }
+
     #[inline]
     pub fn ask_index(&self, request: Option<u32>) -> Option<usize> {
         self.ask_indexes.get(&request).copied()
     }
 }
 
-/// Indexed by id. An app that has ended leaves one empty word.
+/// Recent apps are found by index. Once most of those around it have ended, an app moves to a map, so that memory
+/// follows the apps that live rather than the ids that were ever given.
 #[derive(Clone, Default)]
 pub struct Apps {
-    slots: Vec<Option<Box<App>>>,
+    recent: Vec<Option<Box<App>>>,
+    first_recent: u32,
+    older: BTreeMap<AppId, Box<App>>,
     live: u32,
+    pub next_id: AppId,
 }
 
 impl Apps {
-    pub fn insert(&mut self, app: App) -> AppId {
-        self.slots.push(Some(Box::new(app)));
+    /// `id` is not in use.
+    pub fn insert(&mut self, id: AppId, app: App) {
         self.live += 1;
-        AppId(self.slots.len() as u32 - 1)
+        self.next_id = self.next_id.max(AppId(id.0.saturating_add(1)));
+        if id.0 < self.first_recent {
+            return drop(self.older.insert(id, Box::new(app)));
+        }
+        let longest = 4096 + 8 * self.live as usize;
+        if self.place(id) >= self.recent.len().max(longest) {
+            let leaving = (self.place(id) - longest / 2).min(self.recent.len());
+            let ids = (self.first_recent..).map(AppId);
+            self.older.extend(self.recent.drain(..leaving).zip(ids).filter_map(|(app, id)| Some((id, app?))));
+            self.first_recent = if self.recent.is_empty() { id.0 } else { self.first_recent + leaving as u32 };
+        }
+        let place = self.place(id);
+        self.recent.resize_with(self.recent.len().max(place + 1), || None);
+        self.recent[place] = Some(Box::new(app));
     }
 
     pub fn remove(&mut self, id: AppId) {
-        self.live -= u32::from(self.slots[id.index()].take().is_some());
+        let place = self.place(id);
+        let removed = self.recent.get_mut(place).map_or_else(|| self.older.remove(&id), Option::take);
+        self.live -= u32::from(removed.is_some());
+    }
+
+    /// Past the end for an older app.
+    #[inline]
+    fn place(&self, id: AppId) -> usize {
+        id.index().wrapping_sub(self.first_recent as usize)
     }
 
     #[inline]
     pub fn get(&self, id: AppId) -> Option<&App> {
-        self.slots.get(id.index())?.as_deref()
+        match self.recent.get(self.place(id)) {
+            Some(app) => app.as_deref(),
+            None => find_older(&self.older, id),
+        }
     }
 
     pub fn count(&self) -> u32 {
         self.live
     }
 
+    /// In order of id.
     pub fn iter(&self) -> impl Iterator<Item = (AppId, &App)> {
-        (0..).map(AppId).zip(&self.slots).filter_map(|(id, app)| Some((id, app.as_deref()?)))
+        let recent = self.recent.iter().zip((self.first_recent..).map(AppId));
+        self.older
+            .iter()
+            .map(|(id, app)| (*id, &**app))
+            .chain(recent.filter_map(|(app, id)| Some((id, app.as_deref()?))))
     }
+}
+
+#[cold]
+fn find_older(older: &BTreeMap<AppId, Box<App>>, id: AppId) -> Option<&App> {
+    older.get(&id).map(|app| &**app)
+}
+
+#[cold]
+fn find_older_mut(older: &mut BTreeMap<AppId, Box<App>>, id: AppId) -> Option<&mut App> {
+    older.get_mut(&id).map(|app| &mut **app)
 }
 
 impl Index<AppId> for Apps {
@@ -156,6 +220,11 @@ impl Index<AppId> for Apps {
 impl IndexMut<AppId> for Apps {
     #[inline]
     fn index_mut(&mut self, id: AppId) -> &mut App {
-        self.slots[id.index()].as_mut().expect("the books name only apps that exist")
+        let place = self.place(id);
+        let app = match self.recent.get_mut(place) {
+            Some(app) => app.as_deref_mut(),
+            None => find_older_mut(&mut self.older, id),
+        };
+        app.expect("the books name only apps that exist")
     }
 }

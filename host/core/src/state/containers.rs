@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 const SLOT_BITS: u32 = 27;
 
 /// Kept small: a large cluster has millions.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Container {
     pub id: ContainerId,
     pub started: Millis,

@@ -1,8 +1,8 @@
 //! Keeps the books of apps, users and queues in step, and notes whose keys a change puts out of date.
 
-use heddle_sdk::{AppId, ContainerId, ContainerState, Needs, PartitionId, QueueId, Resources, Subject};
+use heddle_sdk::{AppId, ContainerId, ContainerState, Millis, Needs, PartitionId, QueueId, Resources, Subject};
 
-use super::{Mode, Stage, State};
+use super::{Holder, Mode, Stage, State};
 
 impl State {
     /// Adds `amount`, which is negative for a release, to what the app's user and queues hold.
@@ -26,19 +26,65 @@ impl State {
             }
         });
         if self.history.is_kept() {
-            self.record_history(id, amount);
+            self.record_history(id, self.dominant_share(amount) - self.dominant_share(Resources::ZERO - amount));
         }
         self.changes += 1;
     }
 
-    fn record_history(&mut self, id: AppId, amount: Resources) {
-        let change = self.dominant_share(amount) - self.dominant_share(Resources::ZERO - amount);
+    /// Keeps decayed usage for exactly these half-lives. A new one starts from what everyone holds now.
+    pub fn keep_history(&mut self, half_lives: &[Millis]) {
+        self.history.keep_only(half_lives);
+        if half_lives.iter().filter(|&&half_life| self.history.keep(half_life)).count() > 0 {
+            self.recount_history();
+        }
+    }
+
+    /// Works out everyone's present share afresh: for a new half-life, or after the cluster's size has changed.
+    pub fn recount_history(&mut self) {
+        if !self.history.is_kept() {
+            return;
+        }
+        self.history.release_all(self.now);
+        let share = |id| self.dominant_share(self.containers.size(&self.containers[id]));
+        let apps = self.apps.iter().map(|(id, app)| (id, app.containers.iter().map(share).sum::<f64>()));
+        for (id, share) in apps.filter(|(_, share)| *share > 0.0).collect::<Vec<_>>() {
+            self.record_history(id, share);
+        }
+    }
+
+    /// Notes what the leaf and its ancestors hold past their maxima, for work that the scheduler did not place there.
+    pub fn excuse_lineage(&mut self, leaf: QueueId, partition: PartitionId) {
+        let mut next = Some(leaf);
+        while let Some(queue) = next {
+            let books = self.books(queue, partition);
+            self.excuse(Holder::Queue(queue, partition), books.used, books.share.maximum);
+            next = self.queues[queue.index()].parent;
+        }
+    }
+
+    pub fn excuse(&mut self, holder: Holder, held: Resources, limit: Resources) {
+        if !self.calculator().fits(held, limit) {
+            self.excused.insert(holder, held);
+        } else if !self.excused.is_empty() {
+            self.excused.remove(&holder);
+        }
+    }
+
+    /// Adds to the room that could be had by killing the container, in its queues' books.
+    pub fn charge_killable(&mut self, id: ContainerId, amount: Resources) {
+        let container = self.containers[id];
+        let partition = self.nodes[container.node.index()].partition;
+        self.up_the_tree(container.queue, |queue| queue.books[partition.index()].killable += amount);
+    }
+
+    fn record_history(&mut self, id: AppId, change: f64) {
         let app = &self.apps[id];
         let queues =
             std::iter::successors(Some(app.queue), |queue| self.queues[queue.index()].parent).map(Subject::Queue);
         for subject in queues.chain([Subject::User(app.user), Subject::App(id)]) {
-            self.history.record(subject, self.now, change);
+            self.history.record((subject, None), self.now, change);
         }
+        self.history.record((Subject::User(app.user), Some(app.queue)), self.now, change);
     }
 
     #[inline]
@@ -80,7 +126,7 @@ impl State {
             let held = &mut self.queues[queue.index()];
             let books = &mut held.books[partition.index()];
             books.pending += change;
-            let (is_waiting, seat) = (books.pending.memory() > 0, held.seat);
+            let (is_waiting, seat) = (is_wanted(&books.pending), held.seat);
             let flipped = std::mem::replace(&mut books.is_waiting, is_waiting) != is_waiting;
             next = held.parent;
             if let Some(parent) = next {
@@ -110,14 +156,18 @@ impl State {
 
     fn open_or_close(&mut self, id: AppId, index: usize, open: bool) {
         let app = &mut self.apps[id];
-        let turn = |index: usize| (app.asks[index].priority, app.asks[index].id);
+        let turn = |index: usize| (app.asks[index].grows.is_none(), app.asks[index].priority, app.asks[index].id);
         let place = app.open_asks.partition_point(|&other| turn(other) < turn(index));
         if open {
             app.open_asks.insert(place, index);
             app.asks[index].since = self.now;
         } else {
             app.open_asks.remove(place);
+            for reservation in app.asks[index].reservations.clone() {
+                self.touch(self.containers[reservation].node);
+            }
         }
+        let app = &self.apps[id];
         let (stage, waiting, leaf, member) = (app.stage, !app.open_asks.is_empty(), app.queue, app.member);
         if let Some(seat) = app.seat {
             self.leaf_mut(leaf).ranking.set_waiting(seat, waiting);
@@ -140,6 +190,9 @@ impl State {
     /// Takes a running container off the books of its app, user and queues. It keeps its room on the node.
     #[inline]
     pub fn stop(&mut self, id: ContainerId) {
+        if !self.growths.is_empty() {
+            self.drop_growth(id);
+        }
         let container = self.containers[id];
         let (size, partition) = (self.containers.size(&container), self.nodes[container.node.index()].partition);
         self.containers[id].state = ContainerState::Stopping;
@@ -148,7 +201,7 @@ impl State {
         self.charge(container.app, partition, Resources::ZERO - size);
         if container.condemned {
             self.condemned.remove(&(container.app, id));
-            self.up_the_tree(container.queue, |queue| queue.books[partition.index()].killable -= size);
+            self.charge_killable(id, Resources::ZERO - size);
         }
     }
 
@@ -164,6 +217,10 @@ impl State {
         }
         node.containers.remove(container.node_slot);
         self.containers.remove(id);
+        self.touch(container.node);
+        if !self.checkpoints.is_empty() {
+            self.checkpoints.remove(&id);
+        }
         self.changes += 1;
     }
 
@@ -185,4 +242,10 @@ impl State {
         finished.total = finished.total.saturating_add(ran);
         finished.longest = finished.longest.max(ran);
     }
+}
+
+/// Every request has memory, but a growth may have none.
+#[inline]
+pub fn is_wanted(pending: &Resources) -> bool {
+    pending.memory() > 0 || !pending.is_zero()
 }

@@ -15,13 +15,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use heddle_config::{Config, Diagnostic};
-use heddle_sdk::{AppId, Calculator, ContainerId, Hold, Millis, NodeId, Resources, Scale};
+use heddle_sdk::{AppId, Calculator, ContainerId, Hold, Millis, NodeId, PartitionId, QueueId, Resources, Scale};
 use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxHashMap;
 
-pub use apps::{App, Apps, Ask, Holdings, Missed, Stage};
+pub use apps::{App, Apps, Ask, Finished, Holdings, Missed, Stage};
 pub use by_partition::ByPartition;
 pub use containers::{Container, Containers, slot};
-pub use history::History;
+pub use history::{Fading, History};
+pub use ledger::is_wanted;
 pub use nodes::{Node, Partition, named_totals};
 pub use queues::{Mode, Queue};
 pub use ranking::{Rank, Ranking, SortKey};
@@ -42,6 +44,8 @@ pub struct State {
     pub racks: Arc<IndexSet<String>>,
     pub largest_node: Resources,
     pub reserved_nodes: BTreeSet<NodeId>,
+    /// The nodes whose room or reservation has changed since waiting work was last placed.
+    pub touched: Vec<NodeId>,
     pub queues: Vec<Queue>,
     pub capacity_warnings: Arc<[Diagnostic]>,
     /// Indexed by user id.
@@ -53,11 +57,30 @@ pub struct State {
     pub condemned: BTreeMap<(AppId, ContainerId), Arc<Cause>>,
     /// Sorted by node.
     pub holds: Vec<Hold>,
+    pub growths: BTreeMap<(NodeId, ContainerId), Growth>,
+    /// The last that each container has reported.
+    pub checkpoints: FxHashMap<ContainerId, Millis>,
+    /// What a node or a queue held when its limit fell below that, through no decision of the scheduler's.
+    pub excused: FxHashMap<Holder, Resources>,
     pub lifetimes: BTreeSet<(Millis, AppId)>,
     pub history: History,
     pub decisions: Vec<Decision>,
     /// Grows with every change that could alter a later decision.
     pub changes: u64,
+}
+
+/// A container's wish to be larger.
+#[derive(Clone, Copy)]
+pub struct Growth {
+    /// Where its app keeps the request for the difference.
+    pub ask: usize,
+    pub target: Resources,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Holder {
+    Node(NodeId),
+    Queue(QueueId, PartitionId),
 }
 
 /// A warning that is running.
@@ -78,6 +101,7 @@ impl State {
             racks: Arc::default(),
             largest_node: Resources::ZERO,
             reserved_nodes: BTreeSet::new(),
+            touched: Vec::new(),
             queues: Vec::new(),
             capacity_warnings: Arc::default(),
             accounts: IndexMap::new(),
@@ -86,6 +110,9 @@ impl State {
             marks: BTreeMap::new(),
             condemned: BTreeMap::new(),
             holds: Vec::new(),
+            growths: BTreeMap::new(),
+            checkpoints: FxHashMap::default(),
+            excused: FxHashMap::default(),
             lifetimes: BTreeSet::new(),
             history: History::default(),
             decisions: Vec::new(),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use heddle_config::Share;
 use heddle_sdk::{AppId, Millis, PartitionId, QueueId, Resources};
 
-use super::{Members, Ranking, State, named_totals};
+use super::{Holder, Members, Ranking, State, named_totals};
 use crate::policy::Ordering;
 
 /// A node of a shared partition is offered twice: to requests for its label, then to unlabelled ones.
@@ -139,13 +139,14 @@ impl State {
                 seat = ranking.join(id, false);
             }
         }
+        let partitions = self.queues.first().map_or(1, |root| root.books.len());
+        let mut leaf = Leaf { has_lists: !config.enforced_partitions.is_empty(), ..Leaf::default() };
+        leaf.members.open_partitions(partitions);
         self.queues.push(Queue {
             parent: config.parent.map(|parent| QueueId(parent as u32)),
             seat,
-            books: vec![Books::default(); self.queues.first().map_or(1, |root| root.books.len())],
-            leaf: config
-                .is_leaf
-                .then(|| Box::new(Leaf { has_lists: !config.enforced_partitions.is_empty(), ..Leaf::default() })),
+            books: vec![Books::default(); partitions],
+            leaf: config.is_leaf.then(|| Box::new(leaf)),
             ordering,
             ordering_name,
             apps: 0,
@@ -175,6 +176,12 @@ impl State {
                     leaf.members.forget_keys();
                     leaf.ranking.outdate_all();
                 }
+            }
+        }
+        for queue in (0..self.queues.len() as u32).map(QueueId) {
+            for partition in self.partition_ids() {
+                let books = self.books(queue, partition);
+                self.excuse(Holder::Queue(queue, partition), books.used, books.share.maximum);
             }
         }
         self.capacity_warnings = entitlements.warnings.into();

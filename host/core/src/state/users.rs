@@ -220,6 +220,10 @@ impl std::ops::IndexMut<usize> for Members {
 }
 
 impl State {
+    pub fn name_of(&self, user: UserId) -> &str {
+        self.accounts.get_index(user.index()).map_or("", |(name, _)| name)
+    }
+
     /// Works out the users' shares afresh, after totals have changed.
     pub fn recount_users(&mut self, leaf: QueueId) {
         for partition in self.partition_ids() {

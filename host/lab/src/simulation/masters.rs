@@ -17,6 +17,7 @@ impl<O: Observer> Simulation<'_, O> {
             queue: &app.queue,
             user: &app.user,
             groups: self.groups.get(&*app.user).copied().unwrap_or_default(),
+            account: &app.user,
             priority: app.priority,
             label: app.label.as_deref(),
             master: app.master.as_deref().map(|size| jobs::size(size, scheduler)),
