@@ -1,17 +1,31 @@
 //! Policies as the core sees them. Whether one runs in a sandbox is not the core's concern.
 
+mod confined;
+mod lines;
 mod native;
 mod ordering;
+mod planner;
+mod posts;
+mod prepared;
 mod registry;
+mod swap;
 
 use std::fmt;
 use std::sync::Arc;
 
 use heddle_sdk::{AppFacts, Cluster, Container, Key, Millis, Needs, Plan, QueueFacts, Round, UserFacts};
 
+pub(crate) use confined::hide_parent;
+pub use lines::{Reordering, Seated};
 pub use native::Native;
-pub use registry::{Assignment, BuiltIns, FAULTS_BEFORE_RETIREMENT, SetupError};
+pub(crate) use planner::Instances;
+pub use planner::{Loader, Planner};
+pub use posts::{Assignment, Revision, SetupError, Source};
+pub(crate) use posts::{Post, Posts};
+pub use prepared::Prepared;
+pub use registry::{BuiltIns, FAULTS_BEFORE_RETIREMENT};
 pub(crate) use registry::{Ordering, Policies, PolicyId};
+pub use swap::{Discarded, Swap};
 
 /// A policy that is loaded with its settings. The core calls only the roles that it fills.
 pub trait Policy: Send {
@@ -38,6 +52,14 @@ pub struct Identity {
     pub version: String,
     /// Of the component's bytes.
     pub digest: String,
+    /// The scheduler fills this in, in causes and faults, for a policy that came by a swap.
+    pub revision: Option<u64>,
+}
+
+impl Identity {
+    pub fn new(name: impl Into<String>, version: impl Into<String>, digest: impl Into<String>) -> Self {
+        Self { name: name.into(), version: version.into(), digest: digest.into(), revision: None }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +96,8 @@ pub enum Fault {
     Deadline,
     #[error("read too much of the cluster in one call")]
     TooManyReads,
+    #[error("has used up its tenant's quota of fuel for now")]
+    OverQuota,
     #[error("crashed: {0}")]
     Trap(String),
     #[error("gave an answer that was refused: {0}")]

@@ -14,7 +14,7 @@ impl<P: heddle_sdk::Policy> Native<P> {
     /// `digest` is that of the component built from the same source.
     pub fn load(settings: &[(String, String)], digest: &str) -> Result<Self, SettingError> {
         let description = P::describe();
-        let identity = Identity { name: description.name, version: description.version, digest: digest.into() };
+        let identity = Identity::new(description.name, description.version, digest);
         Ok(Self { policy: P::load(settings)?, identity: Arc::new(identity) })
     }
 }

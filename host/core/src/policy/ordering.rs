@@ -1,32 +1,82 @@
 //! Brings a ranking up to date by asking its policy for the keys that changed or expired.
 
+use std::sync::Arc;
+
 use heddle_sdk::{AppFacts, AppId, Key, Millis, Needs, PartitionId, QueueFacts, QueueId, UserFacts};
 
-use super::{Fault, Policy, PolicyId, Role};
+use super::{Fault, Identity, Policy, PolicyId, Role};
 use crate::Scheduler;
 use crate::state::{Mode, Rank, Ranking, SortKey, State};
 
 /// Keys that expired sooner would let a policy make the host ask without pause.
 const SHORTEST_KEY_LIFE: Millis = 1000;
 
-type Expiring<T> = (T, Option<Millis>);
+pub(super) type Expiring<T> = (T, Option<Millis>);
+
+/// A policy that gives keys, and the subtree to which it is confined.
+#[derive(Clone, Copy)]
+pub(super) struct Keyer<'a> {
+    pub policy: &'a dyn Policy,
+    pub horizon: Option<QueueId>,
+}
 
 /// One set of siblings.
-trait Siblings: Copy {
+pub(super) trait Siblings: Copy {
     const ROLE: Role;
 
     fn owner(self) -> QueueId;
     fn ranking(self, state: &mut State) -> &mut Ranking;
-    fn ask(self, policy: &dyn Policy, state: &mut State, id: u32) -> Result<Expiring<Rank>, Fault>;
+    fn ask(self, keyer: Keyer, state: &mut State, id: u32) -> Result<Expiring<Rank>, Fault>;
+
+    /// Keys of two policies do not compare, so another policy starts from none.
+    fn forget_keys(self, state: &mut State, needs: Needs) {
+        let ranking = self.ranking(state);
+        ranking.needs = needs;
+        ranking.outdate_all();
+        state.queues[self.owner().index()].leaf.iter_mut().for_each(|leaf| leaf.members.forget_keys());
+    }
+
+    #[inline]
+    fn ask_for_missing_keys(self, keyer: Option<Keyer>, state: &mut State) -> Result<(), Fault> {
+        // Preemption reads the order of apps that wait for nothing, too.
+        while let Some((seat, id)) = self.ranking(state).next_unkeyed(Self::ROLE == Role::AppOrder) {
+            let (rank, expires) = match keyer {
+                Some(keyer) => self.ask(keyer, state, id)?,
+                None => (Rank { id, ..Rank::default() }, None),
+            };
+            self.ranking(state).set_key(seat, rank, expires);
+        }
+        Ok(())
+    }
+
+    fn key_afresh(self, keyer: Keyer, state: &mut State) -> Result<(), Fault> {
+        self.forget_keys(state, keyer.policy.needs());
+        self.ask_for_missing_keys(Some(keyer), state)
+    }
 }
 
 #[derive(Clone, Copy)]
-struct Children(QueueId, PartitionId, Mode);
+pub(super) struct Children(pub QueueId, pub PartitionId, pub Mode);
 
 #[derive(Clone, Copy)]
-struct AppsOf(QueueId);
+pub(super) struct AppsOf(pub QueueId);
 
 impl Scheduler {
+    /// The policies by whose order a container goes to a leaf now: the leaf's own, then that of each queue above it.
+    pub fn orderers(&self, leaf: QueueId, partition: PartitionId) -> impl Iterator<Item = &Arc<Identity>> {
+        self.state.lineage(leaf).filter_map(move |queue| {
+            let queue = &self.state.queues[queue.index()];
+            let standing_in = |ranking: &Ranking| self.state.now < ranking.stand_in_until;
+            let standing_in = match &queue.leaf {
+                Some(leaf) => standing_in(&leaf.ranking),
+                None => queue.books[partition.index()].children.iter().any(standing_in),
+            };
+            let candidates = [queue.ordering.chosen.filter(|_| !standing_in), queue.ordering.built_in];
+            let id = candidates.into_iter().flatten().find(|&id| !self.policies.is_retired(id))?;
+            Some(&self.policies.get(id).identity)
+        })
+    }
+
     #[inline]
     pub(crate) fn rank_children(&mut self, parent: QueueId, partition: PartitionId, mode: Mode) {
         self.rank(Children(parent, partition, mode));
@@ -59,24 +109,16 @@ impl Scheduler {
 
     #[inline]
     fn rank_by<S: Siblings>(&mut self, siblings: S, id: Option<PolicyId>) -> Result<(), Fault> {
-        let (state, policy) = (&mut self.state, id.map(|id| self.policies.get(id)));
-        let now = state.now;
+        let (state, loaded) = (&mut self.state, id.map(|id| self.policies.get(id)));
+        let (now, keyer) = (state.now, loaded.map(|loaded| Keyer { policy: &*loaded.policy, horizon: loaded.horizon }));
         let ranking = siblings.ranking(state);
         if ranking.keyed_by != id {
-            (ranking.keyed_by, ranking.needs) = (id, policy.map_or(Needs::NOTHING, Policy::needs));
-            ranking.outdate_all();
-            state.queues[siblings.owner().index()].leaf.iter_mut().for_each(|leaf| leaf.members.forget_keys());
+            ranking.keyed_by = id;
+            siblings.forget_keys(state, keyer.map_or(Needs::NOTHING, |keyer| keyer.policy.needs()));
         } else if ranking.next_expiry.is_some_and(|expiry| expiry <= now) {
             ranking.outdate_expired(now);
         }
-        // Preemption reads the order of apps that wait for nothing, too.
-        while let Some((seat, id)) = siblings.ranking(state).next_unkeyed(S::ROLE == Role::AppOrder) {
-            let (rank, expires) = match policy {
-                Some(policy) => siblings.ask(policy, state, id)?,
-                None => (Rank { id, ..Rank::default() }, None),
-            };
-            siblings.ranking(state).set_key(seat, rank, expires);
-        }
+        siblings.ask_for_missing_keys(keyer, state)?;
         let ranking = siblings.ranking(state);
         let retry = Some(ranking.stand_in_until).filter(|&until| until > now);
         ranking.next_expiry.into_iter().chain(retry).for_each(|time| self.quiet.key_expires(time));
@@ -103,7 +145,7 @@ impl Siblings for Children {
     }
 
     #[inline(always)]
-    fn ask(self, policy: &dyn Policy, state: &mut State, id: u32) -> Result<Expiring<Rank>, Fault> {
+    fn ask(self, keyer: Keyer, state: &mut State, id: u32) -> Result<Expiring<Rank>, Fault> {
         let (queue, partition) = (QueueId(id), self.1);
         let (books, (used_of_guarantee, used_of_partition)) =
             (state.books(queue, partition), state.fullness(queue, partition));
@@ -118,7 +160,8 @@ impl Siblings for Children {
             fixed_memory: books.share.configured_minimum.memory(),
             fixed_vcores: books.share.configured_minimum.vcores(),
         };
-        let (own, expires) = checked(policy.queue_key(&facts, state)?, state.now)?;
+        let key = state.shown(state, keyer.horizon, |cluster| keyer.policy.queue_key(&facts, cluster))?;
+        let (own, expires) = checked(key, state.now)?;
         Ok((Rank { user: None, own, id }, expires))
     }
 }
@@ -136,11 +179,40 @@ impl Siblings for AppsOf {
     }
 
     #[inline(always)]
-    fn ask(self, policy: &dyn Policy, state: &mut State, id: u32) -> Result<Expiring<Rank>, Fault> {
-        let app = &state.apps[AppId(id)];
+    fn ask(self, keyer: Keyer, state: &mut State, id: u32) -> Result<Expiring<Rank>, Fault> {
+        let facts = state.facts_of_app(AppId(id));
+        let key = state.shown(state, keyer.horizon, |cluster| keyer.policy.app_key(&facts, cluster))?;
+        let (own, expires) = checked(key, state.now)?;
+        if !state.leaf(self.0).ranking.needs.by_user {
+            return Ok((Rank { user: None, own, id }, expires));
+        }
+        let (user, user_expires) = self.user_key(keyer, state, state.apps[AppId(id)].member)?;
+        Ok((Rank { user: Some(Box::new(user)), own, id }, expires.into_iter().chain(user_expires).min()))
+    }
+}
+
+impl AppsOf {
+    /// All of a user's apps share one answer.
+    fn user_key(self, keyer: Keyer, state: &mut State, slot: usize) -> Result<Expiring<SortKey>, Fault> {
+        let member = &state.leaf(self.0).members[slot];
+        if let Some(key) = member.key.filter(|(_, expires)| expires.is_none_or(|expires| expires > state.now)) {
+            return Ok(key);
+        }
+        let facts = state.facts_of_user(self.0, slot);
+        let key = state.shown(state, keyer.horizon, |cluster| keyer.policy.user_key(&facts, cluster))?;
+        let key = checked(key, state.now)?;
+        state.leaf_mut(self.0).members[slot].key = Some(key);
+        Ok(key)
+    }
+}
+
+impl State {
+    #[inline(always)]
+    pub(super) fn facts_of_app(&self, id: AppId) -> AppFacts {
+        let app = &self.apps[id];
         let used = app.holdings.total(|holdings| holdings.used);
-        let facts = AppFacts {
-            id: AppId(id),
+        AppFacts {
+            id,
             user: app.user,
             priority: app.priority,
             submitted: app.submitted,
@@ -149,30 +221,15 @@ impl Siblings for AppsOf {
             needs_master: app.needs_master,
             used_memory: used.memory(),
             pending_memory: app.holdings.total(|holdings| holdings.pending).memory(),
-            dominant_share: state.dominant_share(used),
+            dominant_share: self.dominant_share(used),
             deadline: app.deadline,
-        };
-        let (own, expires) = checked(policy.app_key(&facts, state)?, state.now)?;
-        if !state.leaf(self.0).ranking.needs.by_user {
-            return Ok((Rank { user: None, own, id }, expires));
         }
-        let (user, user_expires) = self.user_key(policy, state, app.member)?;
-        Ok((Rank { user: Some(Box::new(user)), own, id }, expires.into_iter().chain(user_expires).min()))
     }
-}
 
-impl AppsOf {
-    /// All of a user's apps share one answer.
-    fn user_key(self, policy: &dyn Policy, state: &mut State, slot: usize) -> Result<Expiring<SortKey>, Fault> {
-        let member = &state.leaf(self.0).members[slot];
-        if let Some(key) = member.key.filter(|(_, expires)| expires.is_none_or(|expires| expires > state.now)) {
-            return Ok(key);
-        }
+    pub(super) fn facts_of_user(&self, leaf: QueueId, slot: usize) -> UserFacts {
+        let member = &self.leaf(leaf).members[slot];
         let used = member.books.total(|books| books.used);
-        let (used_memory, dominant_share) = (used.memory(), state.dominant_share(used));
-        let facts = UserFacts { id: member.user, queue: self.0, weight: member.weight, used_memory, dominant_share };
-        let key = checked(policy.user_key(&facts, state)?, state.now)?;
-        state.leaf_mut(self.0).members[slot].key = Some(key);
-        Ok(key)
+        let (used_memory, dominant_share) = (used.memory(), self.dominant_share(used));
+        UserFacts { id: member.user, queue: leaf, weight: member.weight, used_memory, dominant_share }
     }
 }

@@ -6,13 +6,15 @@ use heddle_sdk::*;
 use rustc_hash::FxHashSet;
 
 use super::guarded::Guarded;
+use crate::policy::Post;
+use crate::state::State;
 use crate::{Cause, Fault, Identity};
 
 /// Reasons are kept with every warning, and shown in logs.
 const MAX_REASON_CHARS: usize = 300;
 
 /// A plan that has passed.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Verdict {
     pub victims: Vec<Victim>,
     pub drops: Vec<ContainerId>,
@@ -20,20 +22,27 @@ pub(super) struct Verdict {
     pub holds: Vec<Hold>,
 }
 
+#[derive(Clone)]
 pub(super) struct Victim {
     pub container: Container,
     pub cause: Arc<Cause>,
     pub wait: Millis,
 }
 
-pub(super) fn check(plan: Plan, round: &Round, policy: &Arc<Identity>, cluster: &Guarded) -> Result<Verdict, Fault> {
-    let mut checker = Checker { cluster, scope: round.queues[0].id, named: FxHashSet::default() };
+pub(super) fn check(
+    plan: Plan,
+    round: &Round,
+    (post, policy): (&Post, &Arc<Identity>),
+    cluster: &Guarded,
+) -> Result<Verdict, Fault> {
+    let mut checker = Checker { cluster, post, named: FxHashSet::default() };
     let mut verdict = Verdict::default();
     let (rules, scale, mut cap) = (cluster.rules(), cluster.state.scale, round.cap);
     let shortest_wait = rules.wait_before_kill.min(rules.balance_wait.filter(|&wait| wait > 0).unwrap_or(Millis::MAX));
     for Eviction { containers, reason, beneficiary, wait } in plan.evictions {
         let reason = reason.chars().take(MAX_REASON_CHARS).collect();
-        let beneficiary = beneficiary.filter(|&app| cluster.state.apps.get(app).is_some());
+        let beneficiary = beneficiary
+            .filter(|&app| cluster.state.apps.get(app).is_some_and(|app| sees(post, app.queue, cluster.state)));
         let cause = Arc::new(Cause { policy: policy.clone(), reason, beneficiary });
         let wait = wait.unwrap_or(rules.wait_before_kill).max(shortest_wait);
         for container in checker.containers(&containers)? {
@@ -59,7 +68,7 @@ pub(super) fn check(plan: Plan, round: &Round, policy: &Arc<Identity>, cluster: 
 
 struct Checker<'a> {
     cluster: &'a Guarded<'a>,
-    scope: QueueId,
+    post: &'a Post,
     named: FxHashSet<ContainerId>,
 }
 
@@ -67,17 +76,23 @@ fn refuse<T>(problem: String) -> Result<T, Fault> {
     Err(Fault::Refused(problem))
 }
 
+/// To a tenant, a refusal must not tell what is another's from what does not exist.
+fn sees(post: &Post, queue: QueueId, state: &State) -> bool {
+    post.horizon().is_none_or(|top| state.is_within(queue, top))
+}
+
 impl Checker<'_> {
     fn containers(&mut self, ids: &[ContainerId]) -> Result<Vec<Container>, Fault> {
         let state = self.cluster.state;
-        let find = |&id: &ContainerId| match state.container(id) {
-            None => refuse(format!("container {} does not exist", id.0)),
-            Some(container) if !state.is_within(container.queue, self.scope) => {
-                refuse(format!("container {} is outside its subtree", id.0))
-            }
-            Some(_) if !self.named.insert(id) => refuse(format!("container {} is named twice", id.0)),
-            Some(container) => Ok(container),
-        };
+        let find =
+            |&id: &ContainerId| match state.container(id).filter(|container| sees(self.post, container.queue, state)) {
+                None => refuse(format!("container {} does not exist", id.0)),
+                Some(container) if !state.is_within(container.queue, self.post.scope) => {
+                    refuse(format!("container {} is outside its subtree", id.0))
+                }
+                Some(_) if !self.named.insert(id) => refuse(format!("container {} is named twice", id.0)),
+                Some(container) => Ok(container),
+            };
         let containers = self.cluster.guarded(ids.iter().map(find).collect::<Result<_, _>>()?);
         match containers.iter().find(|container| container.protected) {
             Some(container) => refuse(format!("container {} is protected", container.id.0)),
@@ -109,7 +124,7 @@ impl Checker<'_> {
 
     fn hold(&self, hold: &Hold) -> Result<(), Fault> {
         let state = self.cluster.state;
-        let app = state.apps.get(hold.app).filter(|app| state.is_within(app.queue, self.scope));
+        let app = state.apps.get(hold.app).filter(|app| state.is_within(app.queue, self.post.scope));
         match app.and_then(|app| Some(&app.asks[app.ask_index(hold.request)?])).filter(|ask| ask.count > 0) {
             Some(ask) => self.node_for(hold.node, ask.partition, ask.size.times(hold.count.into())),
             None => refuse(format!(

@@ -4,29 +4,29 @@
 use std::cell::{Cell, RefCell};
 
 use heddle_sdk::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Fault;
-use crate::policy::{Policies, PolicyId, Role};
+use crate::policy::{Instances, Post, Role, Source};
 use crate::state::State;
 
 pub(super) struct Guarded<'a> {
     pub state: &'a State,
-    policies: &'a Policies,
-    protections: Vec<(QueueId, PolicyId)>,
+    instances: &'a dyn Instances,
+    protections: Vec<&'a Post>,
     verdicts: RefCell<FxHashMap<ContainerId, bool>>,
     /// Set while a protection is running: it sees containers without other protections' verdicts.
     asking: Cell<bool>,
     read_time: Cell<bool>,
-    faults: RefCell<Vec<(PolicyId, Role, Fault)>>,
+    faults: RefCell<Vec<(Source, Role, Fault)>>,
 }
 
 impl<'a> Guarded<'a> {
-    pub fn new(state: &'a State, policies: &'a Policies) -> Self {
+    pub fn new(state: &'a State, instances: &'a dyn Instances, posts: &'a [Post]) -> Self {
         Self {
             state,
-            policies,
-            protections: policies.scopes(Role::Protection).filter(|(_, id)| !policies.is_retired(*id)).collect(),
+            instances,
+            protections: posts.iter().filter(|post| post.fills(Role::Protection)).collect(),
             verdicts: RefCell::default(),
             asking: Cell::new(false),
             read_time: Cell::new(false),
@@ -34,8 +34,17 @@ impl<'a> Guarded<'a> {
         }
     }
 
+    /// With the containers that protections other than these have spoken for.
+    pub fn protecting(self, protected: &FxHashSet<ContainerId>) -> Self {
+        Self { verdicts: RefCell::new(protected.iter().map(|&id| (id, true)).collect()), ..self }
+    }
+
+    pub fn has_protections(&self) -> bool {
+        !self.protections.is_empty()
+    }
+
     /// Whether any answer depended on the time, and the protections' faults.
-    pub fn finish(self) -> (bool, Vec<(PolicyId, Role, Fault)>) {
+    pub fn finish(self) -> (bool, Vec<(Source, Role, Fault)>) {
         (self.read_time.get(), self.faults.into_inner())
     }
 
@@ -43,7 +52,7 @@ impl<'a> Guarded<'a> {
         if containers.iter().any(|container| container.last_checkpoint.is_some()) {
             self.read_time.set(true);
         }
-        if self.protections.is_empty() || self.asking.replace(true) {
+        if (!self.has_protections() && self.verdicts.borrow().is_empty()) || self.asking.replace(true) {
             return;
         }
         let mut verdicts = self.verdicts.borrow_mut();
@@ -56,28 +65,29 @@ impl<'a> Guarded<'a> {
             .copied()
             .collect();
         verdicts.extend(unjudged.iter().map(|container| (container.id, false)));
-        for &(scope, id) in &self.protections {
+        for post in &self.protections {
             let asked: Vec<_> = unjudged
                 .iter()
-                .filter(|it| !verdicts[&it.id] && self.state.is_within(it.queue, scope))
+                .filter(|it| !verdicts[&it.id] && self.state.is_within(it.queue, post.scope))
                 .copied()
                 .collect();
-            verdicts.extend(asked.iter().map(|container| container.id).zip(self.ask(id, &asked)));
+            verdicts.extend(asked.iter().map(|container| container.id).zip(self.ask(post, &asked)));
         }
         containers.iter_mut().for_each(|container| container.protected |= verdicts.get(&container.id) == Some(&true));
         self.asking.set(false);
     }
 
-    fn ask(&self, id: PolicyId, containers: &[Container]) -> Vec<bool> {
+    fn ask(&self, post: &Post, containers: &[Container]) -> Vec<bool> {
         if !containers.is_empty() && self.faults.borrow().is_empty() {
-            let fault = match self.policies.get(id).protects(containers, self) {
+            let protects = |cluster: &dyn Cluster| self.instances.instance(&post.source)?.protects(containers, cluster);
+            let fault = match self.state.shown(self, post.horizon(), protects) {
                 Ok(verdicts) if verdicts.len() == containers.len() => return verdicts,
                 Ok(verdicts) => {
                     Fault::Refused(format!("{} verdicts for {} containers", verdicts.len(), containers.len()))
                 }
                 Err(fault) => fault,
             };
-            self.faults.borrow_mut().push((id, Role::Protection, fault));
+            self.faults.borrow_mut().push((post.source.clone(), Role::Protection, fault));
         }
         vec![true; containers.len()]
     }

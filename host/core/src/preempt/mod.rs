@@ -1,17 +1,29 @@
 //! A preemption round: ask each scope's policy for a plan, check it, and then warn, wait and kill.
+//!
+//! A round has three steps. It begins and concludes on the live state. Planning, in between, only reads, so it can run
+//! on a frozen copy in another thread: first the cluster's policies, then each tenant's on its own.
 
+mod arrears;
 mod check;
+mod conclude;
 mod guarded;
+mod plan;
+mod rehearsal;
 mod scopes;
+mod substitution;
+mod tenants;
 mod timers;
 
-use heddle_sdk::{Millis, PartitionId, Queue, QueueId, Round};
+use heddle_sdk::{Cluster, Millis, PartitionId, Queue, QueueId, Round};
 
 use crate::Scheduler;
-use crate::policy::{PolicyId, Role};
+use crate::policy::Posts;
 use crate::state::{Mode, State};
-use check::Verdict;
-use guarded::Guarded;
+use arrears::Arrears;
+use plan::Moment;
+pub use plan::RoundPlan;
+pub use rehearsal::{Choice, Rehearsal};
+pub use tenants::{Answer, Brief};
 
 #[derive(Default)]
 pub(crate) struct Rounds {
@@ -19,9 +31,42 @@ pub(crate) struct Rounds {
     settled_at: Option<u64>,
     /// When the order of apps that it saw may next change by itself.
     key_expiry: Option<Millis>,
+    arrears: Arrears,
+}
+
+/// A copy of the state, and of which policy serves where, for a [`Planner`](crate::Planner).
+pub struct Frozen {
+    pub(crate) state: State,
+    pub(crate) posts: Posts,
+    /// The tenants' subtrees that have lost their say for now.
+    overdue: Vec<QueueId>,
+}
+
+impl Frozen {
+    pub fn cluster(&self) -> &dyn Cluster {
+        &self.state
+    }
+
+    pub fn config(&self) -> &heddle_config::Config {
+        &self.state.config
+    }
+
+    /// The queues that have apps in or under them, as a preemption policy is given them.
+    pub fn busy_queues(&self) -> Vec<Queue> {
+        self.state.busy_queues(QueueId::ROOT)
+    }
+
+    fn moment(&self) -> Moment<'_> {
+        Moment { state: &self.state, posts: &self.posts, overdue: &self.overdue }
+    }
 }
 
 impl State {
+    fn outermost_round(&self, queues: Vec<Queue>) -> Round {
+        let cap = self.scale.total.scaled(self.config.preemption.cluster_share_per_round.into());
+        Round { queues, cap, owed: Vec::new() }
+    }
+
     /// Whether preemption within the leaf will look at its users' limits. Hadoop keeps a limit that it has looked at
     /// even when users come and go, so the moment of looking shows in later decisions.
     fn weighs_users(&self, leaf: QueueId, partition: PartitionId) -> bool {
@@ -36,78 +81,51 @@ impl State {
 impl Scheduler {
     /// How long between rounds, if preemption is on.
     pub fn round_interval(&self) -> Option<Millis> {
-        self.policies.built_in_preemption.map(|_| self.state.config.preemption.interval_ms)
+        self.policies.posts.have_rounds(&self.state.config).then_some(self.state.config.preemption.interval_ms)
     }
 
     /// From when a round could do anything. One that did nothing and did not depend on the time is not worth repeating
     /// until something changes or a key expires.
     pub fn round_useful_from(&self) -> Option<Millis> {
-        self.policies.built_in_preemption?;
+        self.round_interval()?;
         if self.rounds.settled_at == Some(self.state.changes) { self.rounds.key_expiry } else { Some(self.state.now) }
     }
 
     /// The input of the outermost preemption policy if a round were run now, with the idle queues too.
     pub fn round(&self) -> Round {
-        self.outermost_round(self.state.describe_queues(self.state.subtree(QueueId::ROOT)))
+        self.state.outermost_round(self.state.describe_queues(self.state.subtree(QueueId::ROOT)))
     }
 
-    fn outermost_round(&self, queues: Vec<Queue>) -> Round {
-        let cap = self.state.scale.total.scaled(self.state.config.preemption.cluster_share_per_round.into());
-        Round { queues, cap, owed: Vec::new() }
-    }
-
+    /// All three steps at once, with the scheduler's own instances and no copy.
     pub fn run_round(&mut self) {
-        let Some(built_in) = self.policies.built_in_preemption else { return };
+        if self.round_interval().is_none() {
+            return;
+        }
         self.prepare_round();
-        let (before, size) = (self.state.changes, self.state.size());
-        let (cluster, mut faults) = (Guarded::new(&self.state, &self.policies), Vec::new());
-        let whole = self.outermost_round(self.state.busy_queues(QueueId::ROOT));
-
-        let mut verdict = Verdict::default();
-        let scopes = self.preemption_scopes(built_in);
-        for &(scope, id) in &scopes {
-            let inner;
-            let round = if scope == QueueId::ROOT {
-                &whole
-            } else {
-                inner = verdict.round_for(scope, whole.cap, &self.state);
-                &inner
-            };
-            let policy = self.policies.get(id);
-            match policy
-                .plan(round, &cluster, size)
-                .and_then(|plan| check::check(plan, round, policy.identity(), &cluster))
-            {
-                Ok(answer) => verdict.refine(answer, round, &self.state),
-                Err(fault) => faults.push((id, Role::Preemption, fault)),
-            }
+        let overdue = self.rounds.arrears.overdue(self.state.now);
+        let moment = Moment { state: &self.state, posts: &self.policies.posts, overdue: &overdue };
+        let mut plan = moment.plan(&self.policies);
+        for brief in plan.briefs().to_vec() {
+            plan.accept(brief.answer(&self.state, &self.policies));
         }
-        let (read_time, protection_faults) = cluster.finish();
-        // Without every protection's verdict, no kill is known to be allowed.
-        let skipped = !protection_faults.is_empty() || faults.iter().any(|(id, ..)| *id == scopes[0].1);
-        let faulted = !faults.is_empty() || skipped;
-        for (id, role, fault) in faults.into_iter().chain(protection_faults) {
-            self.policies.record_fault(id, role, fault, self.state.now);
-        }
-        self.carry_out(if skipped { Verdict::default() } else { verdict });
-
-        let could_differ = read_time || faulted || !self.state.marks.is_empty();
-        self.rounds.settled_at = (!could_differ).then_some(before);
+        self.conclude_round(&plan);
     }
 
-    /// Outermost first. The built-in policy takes the whole tree if no other does.
-    fn preemption_scopes(&self, built_in: PolicyId) -> Vec<(QueueId, PolicyId)> {
-        let mut scopes: Vec<_> =
-            self.policies.scopes(Role::Preemption).filter(|(_, id)| !self.policies.is_retired(*id)).collect();
-        if scopes.first().is_none_or(|(scope, _)| *scope != QueueId::ROOT) && !self.policies.is_retired(built_in) {
-            scopes.insert(0, (QueueId::ROOT, built_in));
-        }
-        scopes
+    /// The first step of a round. See [`Planner::plan`](crate::Planner::plan) for the second.
+    pub fn begin_round(&mut self) -> Frozen {
+        self.prepare_round();
+        self.freeze()
+    }
+
+    pub fn freeze(&self) -> Frozen {
+        let overdue = self.rounds.arrears.overdue(self.state.now);
+        Frozen { state: self.state.clone(), posts: self.policies.posts.clone(), overdue }
     }
 
     /// Brings orders and user limits up to date, so that policies only read.
     fn prepare_round(&mut self) {
         self.rounds.key_expiry = None;
+        self.suspend_orders_in_arrears();
         for leaf in (0..self.state.queues.len() as u32).map(QueueId) {
             if self.state.queues[leaf.index()].leaf.as_ref().is_none_or(|leaf| leaf.ranking.len() == 0) {
                 continue;

@@ -5,25 +5,43 @@ use std::collections::BTreeMap;
 use heddle_sdk::{Container, Debt, NodeId, PartitionId, QueueId, Resources, Round};
 use rustc_hash::FxHashSet;
 
-use super::check::Verdict;
+use super::check::{Verdict, Victim};
 use crate::state::State;
 
-impl Verdict {
-    /// The input of the policy for `scope`, given the plans outside it.
-    pub fn round_for(&self, scope: QueueId, cap: Resources, state: &State) -> Round {
-        let held: FxHashSet<_> = self.holds.iter().map(|hold| hold.node).collect();
-        let (mut owed, mut elsewhere) = (BTreeMap::<(PartitionId, Option<NodeId>), Resources>::new(), Resources::ZERO);
-        for container in self.victims.iter().map(|victim| &victim.container) {
-            if state.is_within(container.queue, scope) {
-                *owed
-                    .entry((container.partition, Some(container.node).filter(|node| held.contains(node))))
-                    .or_default() += container.size;
-            } else {
-                elsewhere += container.size;
-            }
+/// A debt's partition, and its node if it can be paid nowhere else.
+pub(super) type Place = (PartitionId, Option<NodeId>);
+
+pub(super) fn place_of(container: &Container, pinned: &FxHashSet<NodeId>) -> Place {
+    (container.partition, Some(container.node).filter(|node| pinned.contains(node)))
+}
+
+pub(super) fn total<'a>(victims: impl IntoIterator<Item = &'a Victim>) -> Resources {
+    victims.into_iter().map(|victim| victim.container.size).sum()
+}
+
+/// The input of the policy for `scope`, given the victims of the plans outside it.
+pub(super) fn round_for<'a>(
+    scope: QueueId,
+    victims: impl IntoIterator<Item = &'a Victim>,
+    pinned: &FxHashSet<NodeId>,
+    cap: Resources,
+    state: &State,
+) -> Round {
+    let (mut owed, mut elsewhere) = (BTreeMap::<Place, Resources>::new(), Resources::ZERO);
+    for container in victims.into_iter().map(|victim| &victim.container) {
+        if state.is_within(container.queue, scope) {
+            *owed.entry(place_of(container, pinned)).or_default() += container.size;
+        } else {
+            elsewhere += container.size;
         }
-        let owed = owed.into_iter().map(|((partition, node), amount)| Debt { partition, node, amount }).collect();
-        Round { queues: state.busy_queues(scope), cap: (cap - elsewhere).at_least_zero(), owed }
+    }
+    let owed = owed.into_iter().map(|((partition, node), amount)| Debt { partition, node, amount }).collect();
+    Round { queues: state.busy_queues(scope), cap: (cap - elsewhere).at_least_zero(), owed }
+}
+
+impl Verdict {
+    pub fn held_nodes(&self) -> FxHashSet<NodeId> {
+        self.holds.iter().map(|hold| hold.node).collect()
     }
 
     /// Puts `inner`'s victims in place of those chosen so far in its scope, and keeps enough of those to cover any

@@ -35,6 +35,9 @@ impl Rank {
     pub const FIRST: Self = Self { user: None, own: SortKey([i64::MIN; KEY_PARTS]), id: 0 };
 }
 
+/// From this many newcomers to an empty line, one sort is quicker than finding each a place.
+const CROWD: usize = 32;
+
 #[derive(Clone, Default)]
 struct Seat {
     rank: Rank,
@@ -54,6 +57,8 @@ pub struct Ranking {
     line: Vec<u32>,
     /// The seats to look at before the line is next read.
     noted: Vec<u32>,
+    /// The line is being filled from empty, and is sorted when the last seat has been looked at.
+    filling: bool,
     /// No key expires before this.
     pub next_expiry: Option<Millis>,
     /// Whose keys these are, and what they depend on.
@@ -97,6 +102,28 @@ impl Ranking {
                 self.outdate(index as u32);
             }
         }
+        self.filling = self.noted.len() >= CROWD;
+    }
+
+    /// Takes over the keys of an earlier copy of this ranking, but for the seats that have changed hands since, or
+    /// that are not `still_right`. Returns what it held before.
+    pub fn adopt(&mut self, mut keyed: Self, mut still_right: impl FnMut(u32, u32) -> bool) -> Self {
+        keyed.seats.resize_with(self.seats.len(), Seat::default);
+        std::mem::swap(&mut keyed.vacant, &mut self.vacant);
+        for (index, live) in (0..).zip(&self.seats) {
+            let seat = &mut keyed.seats[index as usize];
+            if !(live.taken && seat.taken && live.rank.id == seat.rank.id && still_right(index, live.rank.id)) {
+                let rank = Rank { id: live.rank.id, ..Rank::default() };
+                *seat = Seat { rank, taken: live.taken, waiting: live.waiting, ..Seat::default() };
+                if live.taken {
+                    keyed.outdate(index);
+                }
+            } else if seat.waiting != live.waiting {
+                keyed.set_waiting(index, live.waiting);
+            }
+        }
+        keyed.line.retain(|&index| keyed.seats[index as usize].in_line);
+        std::mem::replace(self, keyed)
     }
 
     pub fn outdate_expired(&mut self, now: Millis) {
@@ -142,7 +169,16 @@ impl Ranking {
                 self.step_out(index);
             }
         }
+        if self.filling {
+            self.sort_line();
+        }
         None
+    }
+
+    #[cold]
+    fn sort_line(&mut self) {
+        self.line.sort_unstable_by_key(|&index| &self.seats[index as usize].rank);
+        self.filling = false;
     }
 
     #[inline(always)]
@@ -168,7 +204,8 @@ impl Ranking {
     #[inline]
     fn step_in(&mut self, index: u32) {
         if !std::mem::replace(&mut self.seats[index as usize].in_line, true) {
-            self.line.insert(self.count_before(index, &self.line), index);
+            let place = if self.filling { self.line.len() } else { self.count_before(index, &self.line) };
+            self.line.insert(place, index);
         }
     }
 
@@ -233,6 +270,11 @@ impl Ranking {
     /// Everyone, waiting or not, in no order.
     pub fn ranks(&self) -> impl Iterator<Item = &Rank> {
         self.seats.iter().filter(|seat| seat.taken).map(|seat| &seat.rank)
+    }
+
+    /// Everyone's seat and id, in no order.
+    pub fn seated(&self) -> impl Iterator<Item = (u32, u32)> {
+        (0..).zip(&self.seats).filter(|(_, seat)| seat.taken).map(|(index, seat)| (index, seat.rank.id))
     }
 
     /// Those who wait, in no order, whether or not the line is up to date.
