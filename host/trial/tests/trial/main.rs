@@ -1,6 +1,7 @@
 mod bad_policies;
 mod hunt;
 mod scenarios;
+mod swapping;
 
 use std::sync::LazyLock;
 
