@@ -1,23 +1,24 @@
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use heddle_config::Config;
 use heddle_core::Scheduler;
 use heddle_lab::Named;
 use heddle_sdk::{Queue, Resources};
 use heddle_workload::Trace;
 use serde::Serialize;
 
+use crate::client::{self, HostFlags};
 use crate::fitting::TraceFlags;
 use crate::inputs::{self, ClusterFlags};
 use crate::text;
 
 #[derive(Args)]
 pub struct Arguments {
-    /// A workload, for its settings and nodes
+    /// A workload, for its settings and nodes; with no workload, config or nodes, the running host is asked
     workload: Option<PathBuf>,
     #[command(flatten)]
     cluster: ClusterFlags,
@@ -25,7 +26,16 @@ pub struct Arguments {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    host: HostFlags,
+    #[command(flatten)]
     fitting: TraceFlags,
+}
+
+impl Arguments {
+    fn describe_a_cluster(&self) -> bool {
+        let has_settings = !(self.cluster.conf.is_empty() && self.cluster.set.is_empty());
+        self.workload.is_some() || has_settings || self.cluster.nodes.is_some() || self.fitting.nodes_from.is_some()
+    }
 }
 
 #[derive(Serialize)]
@@ -37,6 +47,9 @@ struct Row<'a> {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    if !arguments.describe_a_cluster() && client::show_queues(&arguments.host, arguments.json)? {
+        return Ok(ExitCode::SUCCESS);
+    }
     let trace = arguments.workload.as_deref().map_or_else(|| Ok(Trace::default()), heddle_workload::read)?;
     let origin = arguments.workload.unwrap_or_default().display().to_string();
     let setup = arguments.cluster.setup(Vec::new());
@@ -68,9 +81,6 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             draw(&scheduler, &queues, 0)
         )?;
     } else {
-        let title = |name: &str| {
-            if name.is_empty() { String::new() } else { format!("Nodes labelled {}:\n", text::printable(name)) }
-        };
         let trees: Vec<_> = partitions
             .iter()
             .map(|(index, partition)| title(&partition.name) + &draw(&scheduler, &queues, *index))
@@ -86,23 +96,31 @@ fn draw(scheduler: &Scheduler, queues: &[Queue], partition: usize) -> String {
         0 => text::percent(fraction.into()),
         _ => config.resource_types.show(amount),
     };
-    let row = |queue: &Queue| {
+    let row = |(queue, branch): (&Queue, String)| {
         let share = &queue.shares[partition];
         let (guarantee, maximum) =
             (amount(share.guarantee, share.capacity), amount(share.maximum, share.maximum_capacity));
-        vec![branch(config, queue.id.index()), guarantee, maximum, queue.ordering.clone()]
+        vec![branch, guarantee, maximum, queue.ordering.clone()]
     };
-    text::table(&["queue", "guarantee", "maximum", "ordering"], 4, queues.iter().map(row))
+    let rows = queues.iter().zip(branches(queues.iter().map(|queue| queue.path.as_str()))).map(row);
+    text::table(&["queue", "guarantee", "maximum", "ordering"], 4, rows)
 }
 
-/// A queue's own name, after the lines that join it to its ancestors.
-fn branch(config: &Config, queue: usize) -> String {
-    let is_last =
-        |queue: usize| config.queues[queue].parent.map(|parent| config.queues[parent].children.last() == Some(&queue));
-    let ancestors = std::iter::successors(config.queues[queue].parent, |&ancestor| config.queues[ancestor].parent);
-    let mut parts: Vec<_> = ancestors.filter_map(is_last).map(|last| if last { "   " } else { "│  " }).collect();
-    parts.reverse();
-    parts.extend(is_last(queue).map(|last| if last { "└─ " } else { "├─ " }));
-    parts.extend(config.queues[queue].path.rsplit('.').next());
-    parts.concat()
+pub fn title(partition: &str) -> String {
+    if partition.is_empty() { String::new() } else { format!("Nodes labelled {}:\n", text::printable(partition)) }
+}
+
+/// Each queue's own name, after the lines that join it to its ancestors.
+pub fn branches<'a>(paths: impl Iterator<Item = &'a str> + Clone) -> impl Iterator<Item = String> {
+    let parent = |path: &'a str| path.rsplit_once('.').map(|(parent, _)| parent);
+    let last_child: HashMap<_, _> = paths.clone().map(|path| (parent(path), path)).collect();
+    paths.map(move |path| {
+        let is_last = |path| parent(path).map(|parent| last_child.get(&Some(parent)) == Some(&path));
+        let ancestors = std::iter::successors(parent(path), |&ancestor| parent(ancestor));
+        let mut parts: Vec<_> = ancestors.filter_map(is_last).map(|last| if last { "   " } else { "│  " }).collect();
+        parts.reverse();
+        parts.extend(is_last(path).map(|last| if last { "└─ " } else { "├─ " }));
+        parts.extend(path.rsplit('.').next());
+        parts.concat()
+    })
 }

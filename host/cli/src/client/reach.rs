@@ -65,7 +65,7 @@ pub fn plain(status: &Status) -> anyhow::Error {
 }
 
 /// The connection failed, so the host may or may not have acted. Only a status made on this side has a source.
-fn is_broken(status: &Status) -> bool {
+pub fn is_broken(status: &Status) -> bool {
     std::error::Error::source(status).is_some()
 }
 
