@@ -28,6 +28,7 @@ pub struct Follower {
     connection: Connection,
     /// `None` leaves the output unread.
     framing: Option<Framing>,
+    holds: bool,
     /// Each has a task of its own, which hears of its changes through this.
     containers: HashMap<String, watch::Sender<Container>>,
     /// The last container of each task.
@@ -43,7 +44,12 @@ pub struct Outcome {
 impl Follower {
     pub fn new(target: Target, connection: Connection, framing: Option<Framing>) -> Self {
         let (containers, latest) = Default::default();
-        Self { target, connection, framing, containers, latest, attending: JoinSet::new() }
+        Self { target, connection, framing, holds: false, containers, latest, attending: JoinSet::new() }
+    }
+
+    /// Tasks then wait for us, as for a pipe, where they would have outrun their logs' bound.
+    pub fn holding(self) -> Self {
+        Self { holds: true, ..self }
     }
 
     /// `subject` is an app, or one container.
@@ -112,13 +118,14 @@ impl Follower {
         let (sender, receiver) = watch::channel(container);
         let earlier = self.latest.insert(task, sender.clone()).filter(|it| it.borrow().state() == State::Ended);
         self.containers.insert(id, sender);
-        let (connection, framing) = (self.connection.clone(), self.framing);
+        let copier = self.framing.map(|framing| Copier::new(&receiver.borrow().id, framing, true).holding(self.holds));
+        let connection = self.connection.clone();
         self.attending.spawn(async move {
             // A task that was queued again prints after its earlier self.
             if let Some(earlier) = earlier {
                 earlier.closed().await;
             }
-            attend(connection, receiver, framing).await
+            attend(connection, receiver, copier).await
         });
     }
 }
@@ -127,10 +134,9 @@ impl Follower {
 async fn attend(
     connection: Connection,
     mut container: watch::Receiver<Container>,
-    framing: Option<Framing>,
+    copier: Option<Copier>,
 ) -> Result<bool> {
     _ = container.wait_for(|container| container.state() != State::Granted).await;
-    let copier = framing.map(|framing| Copier::new(&container.borrow().id, framing, true));
     let has_read_all = match copier {
         Some(copier) => copier.copy(connection, &container).await?,
         None => true,

@@ -44,8 +44,12 @@ pub struct Copier {
 
 impl Copier {
     pub fn new(container: &str, framing: Framing, follow: bool) -> Self {
-        let request = OutputRequest { container: container.into(), follow, from: 0 };
+        let request = OutputRequest { container: container.into(), follow, from: 0, hold: false };
         Self { request, framing, partial: Default::default() }
+    }
+
+    pub fn holding(self, hold: bool) -> Self {
+        Self { request: OutputRequest { hold, ..self.request }, ..self }
     }
 
     /// Goes on from the same byte after a break. Returns whether it could read to the end, and says so if not.

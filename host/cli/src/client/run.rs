@@ -54,7 +54,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             return Ok(ExitCode::SUCCESS);
         }
 
-        let mut following = pin!(Follower::new(target.clone(), connection, Some(framing)).follow(&app));
+        let mut following = pin!(Follower::new(target.clone(), connection, Some(framing)).holding().follow(&app));
         tokio::select! {
             outcome = &mut following => match outcome.map_err(anyhow::Error::downcast::<io::Error>) {
                 Ok(outcome) => Ok(outcome.exit_code()),
