@@ -189,6 +189,11 @@ impl Container {
         self.request.is_none() && self.state != ContainerState::Reserved
     }
 
+    /// A reservation for a [growth](FIRST_GROWTH_ID).
+    pub fn is_growth(&self) -> bool {
+        self.request >= Some(FIRST_GROWTH_ID)
+    }
+
     /// Running, and open to preemption.
     pub fn is_preemptable(&self) -> bool {
         self.state == ContainerState::Running && !self.protected
@@ -211,6 +216,10 @@ pub struct Node {
     pub reservation: Option<Container>,
 }
 
+/// A request with this id or a larger one is a *growth*: what a running container lacks of the size that it wants. Only
+/// that container's node, which it names as preferred, can serve it.
+pub const FIRST_GROWTH_ID: u32 = 1 << 31;
+
 /// Containers of one size that an app is waiting for.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Request {
@@ -226,6 +235,13 @@ pub struct Request {
     /// Since when it has been waiting without a break.
     pub since: Millis,
     pub preferred_nodes: Vec<NodeId>,
+}
+
+impl Request {
+    /// See [`FIRST_GROWTH_ID`].
+    pub fn is_growth(&self) -> bool {
+        self.id >= Some(FIRST_GROWTH_ID)
+    }
 }
 
 /// How long the finished tasks of one request ran.

@@ -194,7 +194,7 @@ pub(crate) const HEDDLE: Section = Section {
     prefix: "heddle.",
     groups: &[
         (ALWAYS, "emulate-hadoop fair-share-preemption"),
-        (Live, "host.* node.*"),
+        (Live, "host.* node.* yarn.*"),
         (
             Supported("to a queue's full path, and not beside its heddle.fair-share-preemption"),
             "*.fair-share-preemption",

@@ -13,6 +13,7 @@ mod files;
 pub mod limits;
 mod monitors;
 mod placement;
+pub mod plug_in;
 mod properties;
 mod queue;
 mod reader;
@@ -25,7 +26,7 @@ pub use diagnostic::{Diagnostic, Origin, Refusal};
 pub use entitlement::{Entitlement, Entitlements, Share};
 pub use monitors::{Preemption, Upkeep};
 pub use placement::{Placement, Rejection, Submission};
-pub use properties::Properties;
+pub use properties::{CONF_FILES, Properties};
 pub use queue::{Ordering, Queue};
 
 /// The prefix of the Capacity Scheduler's own keys.

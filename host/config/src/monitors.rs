@@ -1,7 +1,7 @@
 //! The ResourceManager's periodic tasks: preemption, and the upkeep of auto-created queues.
 
 use crate::reader::Keys;
-use crate::{PREEMPTION, SCHEDULER};
+use crate::{PREEMPTION, SCHEDULER, plug_in};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Preemption {
@@ -65,7 +65,8 @@ fn running(all: &Keys) -> Vec<&'static str> {
     let Some(policies) = policies else { return vec![PREEMPT] };
     let known = |class: &str| {
         let found = [PREEMPT, REASSIGN, EXPIRE].into_iter().find(|&name| class.strip_prefix(PACKAGE) == Some(name));
-        if found.is_none() {
+        let found = found.or((class == plug_in::PREEMPTION).then_some(PREEMPT));
+        if found.is_none() && class != plug_in::OBSERVER {
             policies.warn(format!("the monitor {class} is not supported, and does not run"));
         }
         found

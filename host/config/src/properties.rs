@@ -7,7 +7,7 @@ use crate::variables::Expander;
 use crate::{Diagnostic, Origin, Refusal, SCHEDULER, catalog, files};
 
 /// What a ResourceManager reads from its conf folder, in its order.
-const FOLDER: [&str; 4] = ["core-site.xml", "yarn-site.xml", "resource-types.xml", "capacity-scheduler.xml"];
+pub const CONF_FILES: [&str; 4] = ["core-site.xml", "yarn-site.xml", "resource-types.xml", "capacity-scheduler.xml"];
 
 /// Keys and values in layers, each value with the place it came from.
 #[derive(Clone, Debug, Default)]
@@ -39,9 +39,9 @@ impl Properties {
         if !path.is_dir() {
             return self.load_bytes(path, &files::read(path).map_err(|cause| whole.says(cause))?);
         }
-        let present: Vec<_> = FOLDER.iter().map(|name| path.join(name)).filter(|file| file.is_file()).collect();
+        let present: Vec<_> = CONF_FILES.iter().map(|name| path.join(name)).filter(|file| file.is_file()).collect();
         if present.is_empty() {
-            return Err(whole.says(format!("this folder holds none of {}", FOLDER.join(", "))).into());
+            return Err(whole.says(format!("this folder holds none of {}", CONF_FILES.join(", "))).into());
         }
         let faults: Vec<_> = present.iter().filter_map(|file| self.load(file).err()).flat_map(|all| all.0).collect();
         if faults.is_empty() { Ok(()) } else { Err(Refusal(faults)) }

@@ -1,13 +1,10 @@
 //! Changing the size of a running container. A growth is a request for the difference, which only its node can serve.
 
-use heddle_sdk::{ContainerId, ContainerState, NodeId, QueueId, Resources};
+use heddle_sdk::{ContainerId, ContainerState, FIRST_GROWTH_ID, NodeId, QueueId, Resources};
 
 use crate::admission::Standing;
 use crate::state::{Ask, Container, Growth, State};
 use crate::{Decision, InvalidRequest, Scheduler};
-
-/// Requests with this id or a larger one are growths.
-pub const FIRST_GROWTH_ID: u32 = 1 << 31;
 
 impl Scheduler {
     /// The size, after rounding, that a container would have if it were resized to `target`.

@@ -32,7 +32,7 @@ impl Scheduler {
         policies
             .all()
             .filter_map(|policy| policy.needs().half_life)
-            .for_each(|half_life| drop(state.history.keep(half_life)));
+            .for_each(|half_life| _ = state.history.keep(half_life));
         let upkeep = Upkeep::new(&state.config);
         let mut scheduler = Self {
             state,

@@ -251,6 +251,16 @@ impl State {
         }
     }
 
+    /// The growths that have neither room on their node nor its reservation. Room freed elsewhere would not help them.
+    fn stuck_growths(&self, app: &state::App, partition: PartitionId) -> Resources {
+        let is_stuck = |ask: &&state::Ask| {
+            let has_room = |node: &NodeId| self.calculator().has_room(self.nodes[node.index()].free, ask.size);
+            ask.partition == partition && ask.reservations.is_empty() && !ask.nodes.iter().any(has_room)
+        };
+        let growths = app.open_asks.iter().map(|&ask| &app.asks[ask]).take_while(|ask| ask.grows.is_some());
+        growths.filter(is_stuck).map(|ask| ask.size).sum()
+    }
+
     /// What a leaf's active apps wait for within their users' limits: with and without what they have reserved.
     pub fn demand(&self, id: QueueId, partition: PartitionId) -> (Resources, Resources) {
         let leaf = self.leaf(id);
@@ -261,7 +271,7 @@ impl State {
             let (holdings, (pending, unreserved)) =
                 (app.holdings.get(partition), by_member.entry(app.member).or_default());
             *pending += holdings.pending;
-            *unreserved += (holdings.pending - holdings.reserved).at_least_zero();
+            *unreserved += (holdings.pending - holdings.reserved - self.stuck_growths(app, partition)).at_least_zero();
         }
         by_member.into_iter().fold(
             Default::default(),

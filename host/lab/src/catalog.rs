@@ -1,16 +1,17 @@
 //! Finds policies by name or path, and compiles each once.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use heddle_capacity::{Capacity, Fair, Fifo, PriorityUtilization, Utilization};
 use heddle_core::{Native, Policy};
-use heddle_sandbox::{Compiled, LoadError, Sandbox};
+use heddle_sandbox::{Compiled, Limits, LoadError, Sandbox};
 use heddle_sdk::SettingError;
+
+use crate::files;
 
 macro_rules! shipped {
     ($($name:literal)*) => {
@@ -34,7 +35,7 @@ impl FromStr for PolicyChoice {
     type Err = std::convert::Infallible;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let scoped = text.split_once('=').filter(|_| !Path::new(text).is_file());
+        let scoped = text.split_once('=').filter(|_| !files::is_file(text));
         let (queue, source) = scoped.unwrap_or(("root", text));
         Ok(Self { queue: queue.trim().into(), source: source.trim().into() })
     }
@@ -55,8 +56,11 @@ pub enum CatalogError {
 pub struct Catalog {
     sandbox: Sandbox,
     native: bool,
-    compiled: Arc<Mutex<HashMap<String, Compiled>>>,
+    compiled: Arc<Mutex<HashMap<String, Slot>>>,
 }
+
+/// Each has its own lock, so that compiling one policy holds up nobody who wants another.
+type Slot = Arc<Mutex<Option<Compiled>>>;
 
 impl Catalog {
     pub fn new(sandbox: Sandbox) -> Self {
@@ -73,21 +77,26 @@ impl Catalog {
         SHIPPED.iter().map(|(name, _)| *name)
     }
 
+    /// The bytes of one of those.
+    pub fn shipped(name: &str) -> Option<&'static [u8]> {
+        SHIPPED.iter().find(|(known, _)| *known == name).map(|(_, bytes)| *bytes)
+    }
+
     pub fn sandbox(&self) -> &Sandbox {
         &self.sandbox
     }
 
     /// `source` is a shipped policy's name, or else a path.
     pub fn compile(&self, source: &str) -> Result<Compiled, CatalogError> {
-        let mut compiled = self.compiled.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        if !compiled.contains_key(source) {
-            let result = match shipped(source) {
-                Some(bytes) => self.sandbox.compile(bytes),
-                None => self.sandbox.compile(&self.read(source)?),
-            };
-            compiled.insert(source.into(), result.map_err(|error| CatalogError::Refused(source.into(), error))?);
-        }
-        Ok(compiled[source].clone())
+        let slot =
+            self.compiled.lock().unwrap_or_else(PoisonError::into_inner).entry(source.into()).or_default().clone();
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let compiled = match (slot.take(), Self::shipped(source)) {
+            (Some(compiled), _) => Ok(compiled),
+            (None, Some(bytes)) => self.sandbox.compile(bytes),
+            (None, None) => self.sandbox.compile(&Self::read(source, self.sandbox.limits())?),
+        };
+        Ok(slot.insert(compiled.map_err(|error| CatalogError::Refused(source.into(), error))?).clone())
     }
 
     /// `settings` gives the settings of the policy with a given name.
@@ -97,7 +106,7 @@ impl Catalog {
         settings: impl FnOnce(&str) -> Vec<(String, String)>,
     ) -> Result<Box<dyn Policy>, CatalogError> {
         let refused = |error| CatalogError::Refused(source.into(), error);
-        if let Some((load, bytes)) = native_loader(source).zip(shipped(source)).filter(|_| self.native) {
+        if let Some((load, bytes)) = native_loader(source).zip(Self::shipped(source)).filter(|_| self.native) {
             let wrong_setting = |error| refused(LoadError::Setting { policy: source.into(), error });
             return load(&settings(source), &Compiled::digest(bytes)).map_err(wrong_setting);
         }
@@ -105,21 +114,18 @@ impl Catalog {
         Ok(Box::new(compiled.load(&settings(&compiled.identity().name)).map_err(refused)?))
     }
 
-    fn read(&self, source: &str) -> Result<Vec<u8>, CatalogError> {
-        if !source.contains(['/', '.']) && !Path::new(source).is_file() {
+    /// The bytes of a policy that is not shipped.
+    pub fn read(source: &str, limits: &Limits) -> Result<Vec<u8>, CatalogError> {
+        if !source.contains(['/', '.']) && !files::is_file(source) {
             return Err(CatalogError::Unknown(source.into()));
         }
         // One byte past the limit is enough for the sandbox to refuse it.
-        let (mut bytes, most) = (Vec::new(), self.sandbox.limits().component_bytes as u64 + 1);
-        match File::open(source).and_then(|file| file.take(most).read_to_end(&mut bytes)) {
+        let (mut bytes, most) = (Vec::new(), limits.component_bytes as u64 + 1);
+        match files::open(Path::new(source)).and_then(|file| file.take(most).read_to_end(&mut bytes)) {
             Ok(_) => Ok(bytes),
             Err(error) => Err(CatalogError::Unreadable(source.into(), error)),
         }
     }
-}
-
-fn shipped(name: &str) -> Option<&'static [u8]> {
-    SHIPPED.iter().find(|(known, _)| *known == name).map(|(_, bytes)| *bytes)
 }
 
 type NativeLoader = fn(&[(String, String)], &str) -> Result<Box<dyn Policy>, SettingError>;

@@ -15,6 +15,11 @@ pub enum Event<'a> {
         reason: &'a str,
     },
     Allocate(&'a Run),
+    /// `run` has its new size.
+    Resize {
+        run: &'a Run,
+        from: Resources,
+    },
     Reserve {
         app: usize,
         node: NodeId,
@@ -28,6 +33,7 @@ pub enum Event<'a> {
     Warn {
         run: &'a Run,
         cause: &'a Cause,
+        wait: Millis,
     },
     /// Under `observe_only`, where the first warning would have been.
     Observe {

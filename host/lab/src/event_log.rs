@@ -109,8 +109,12 @@ impl<W: Write> Observer for EventLog<W> {
                 resources: Some(Named(&scene.scheduler.config().resource_types, run.size)),
                 ..about_run("allocate", run)
             },
+            Event::Resize { run, .. } => Line {
+                resources: Some(Named(&scene.scheduler.config().resource_types, run.size)),
+                ..about_run("resize", run)
+            },
             Event::Reserve { app, node } => Line { node: Some(NodeName(node)), ..about("reserve", app) },
-            Event::Warn { run, cause } => because(about_run("warn", run), cause, scene),
+            Event::Warn { run, cause, .. } => because(about_run("warn", run), cause, scene),
             Event::Observe { run, cause } => because(about_run("observe", run), cause, scene),
             Event::Preempt { run, cause, lost } => {
                 // Under lazy preemption it is not a round that kills, but the allocation that wants the room.

@@ -6,8 +6,10 @@
 mod catalog;
 mod event;
 mod event_log;
+pub mod files;
 mod setup;
 mod simulation;
+mod story;
 mod summary;
 
 pub use catalog::{Catalog, CatalogError, PolicyChoice};
@@ -15,4 +17,5 @@ pub use event::{Event, Observer, Run, Scene};
 pub use event_log::{EventLog, Named};
 pub use setup::{Setup, SetupError};
 pub use simulation::{Ending, Outcome, Pace, WorkloadError, simulate};
+pub use story::{Chapter, Story};
 pub use summary::{AppReason, FaultSummary, QueueSummary, Summary, Tally};

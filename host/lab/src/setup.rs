@@ -8,7 +8,7 @@ use heddle_core::{Assignment, BuiltIns, NodeError, NodeSpec, Scheduler};
 use heddle_resource::ResourceError;
 use heddle_workload::{NodeGroup, Trace};
 
-use crate::{Catalog, CatalogError, PolicyChoice};
+use crate::{Catalog, CatalogError, PolicyChoice, files};
 
 const SET: &str = "--set";
 
@@ -40,10 +40,10 @@ pub enum SetupError {
 impl Setup {
     /// `origin` names the trace in messages.
     pub fn properties(&self, trace: &Trace, origin: &str) -> Result<Properties, Refusal> {
-        let (mut properties, mut faults) = (Properties::default(), Vec::new());
+        let (mut properties, mut faults) = (files::properties(), Vec::new());
         trace.suggested_settings.iter().for_each(|(key, value)| properties.set(key, value, origin));
         for path in &self.conf {
-            faults.extend(properties.load(path).err().into_iter().flat_map(|refusal| refusal.0));
+            faults.extend(files::load(&mut properties, path).err().into_iter().flat_map(|refusal| refusal.0));
         }
         trace.workload.settings.iter().for_each(|(key, value)| properties.set(key, value, origin));
         self.set.iter().for_each(|(key, value)| properties.set(key, value, SET));

@@ -217,6 +217,7 @@ impl Observer for Tally {
                 self.allocations += 1;
                 self.queues[run.queue.index()].hold(run.size, scene.now);
             }
+            Event::Resize { run, from } => self.queues[run.queue.index()].hold(run.size - from, scene.now),
             Event::Complete(run) => _ = self.release(run, 0, scene.now),
             Event::Lose { run, lost } => _ = self.release(run, lost, scene.now),
             Event::Preempt { run, lost, .. } => self.release(run, lost, scene.now).kills += 1,

@@ -1,10 +1,9 @@
 //! What is compared, and how it is spelled.
 
-use std::path::Path;
 use std::str::FromStr;
 
 use heddle_core::Role;
-use heddle_lab::{Catalog, CatalogError, PolicyChoice, Setup};
+use heddle_lab::{Catalog, CatalogError, PolicyChoice, Setup, files};
 
 /// Parts joined by commas. Each is a policy, a config file or folder, `KEY=VALUE`, or `default`.
 #[derive(Clone, Debug)]
@@ -33,13 +32,13 @@ impl FromStr for Contender {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts = if Path::new(text).exists() { vec![text.into()] } else { split_at_commas(text) };
+        let parts = if files::exists(text) { vec![text.into()] } else { split_at_commas(text) };
         let mut changes = Setup::default();
         for part in parts.iter().filter(|part| *part != UNCHANGED) {
             let mut add_policy = |queue: &str, source: &str| {
                 changes.policies.push(PolicyChoice { queue: queue.into(), source: source.into() })
             };
-            let assignment = part.split_once('=').filter(|_| !Path::new(part).exists());
+            let assignment = part.split_once('=').filter(|_| !files::exists(part));
             match assignment.map(|(left, right)| (left.trim(), right.trim())) {
                 Some(("", _)) => return Err("a setting has no key"),
                 Some((queue, source)) if names_queue(queue) => add_policy(queue, source),
@@ -60,8 +59,9 @@ fn names_queue(text: &str) -> bool {
 
 /// A bare word that is no file is taken for a policy, so that the refusal lists those that exist.
 fn names_policy(text: &str) -> bool {
-    let is_unknown_word = !text.contains(['/', '.']) && !Path::new(text).exists();
-    Catalog::names().any(|name| name == text) || text.to_ascii_lowercase().ends_with(".wasm") || is_unknown_word
+    let is_unknown_word = !text.contains(['/', '.']) && !files::exists(text);
+    let is_component = text.to_ascii_lowercase().ends_with(".wasm") || files::Stored::named(text).is_some();
+    Catalog::names().any(|name| name == text) || is_component || is_unknown_word
 }
 
 /// `\,` is a comma that does not split.
@@ -117,6 +117,8 @@ impl Contender {
 
 #[cfg(test)]
 mod tests {
+    use std::path::Path;
+
     use super::*;
 
     #[test]

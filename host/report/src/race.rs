@@ -68,7 +68,7 @@ impl Race<'_> {
     }
 
     fn reads(&self, contender: &Contender, key: &str) -> Result<bool, RaceError> {
-        let mut alone = heddle_config::Properties::default();
+        let mut alone = heddle_lab::files::properties();
         alone.set(key, "", "sweep");
         let is_under = |name: &str| key.strip_prefix(name).is_some_and(|rest| rest.starts_with('.'));
         Ok(alone.unclaimed("sweep").is_empty()

@@ -156,6 +156,7 @@ impl Observer for Meter {
         match *event {
             Event::Accept { app, queue } => self.accept(app, queue, scene),
             Event::Allocate(run) => self.tracks(run.queue).for_each(|track| track.held += run.size),
+            Event::Resize { run, from } => self.tracks(run.queue).for_each(|track| track.held += run.size - from),
             Event::Complete(run) => self.tracks(run.queue).for_each(|track| track.held -= run.size),
             Event::Preempt { run, lost, .. } => self.interrupt(run, 1.0, lost, scene.now),
             Event::Lose { run, lost } => self.interrupt(run, 0.0, lost, scene.now),

@@ -52,6 +52,11 @@ fn check_tasks(tasks: &TaskGroup, node_count: u64) -> Result<(), String> {
     if tasks.checkpoint_interval == Some(0) {
         return Err("checkpoint_interval is 0: leave it out for a task that takes no checkpoints".into());
     }
+    if !tasks.resizes.is_sorted_by(|one, next| one.after < next.after) {
+        return Err("each of the resizes must come later than the one before".into());
+    } else if tasks.resizes.last().is_some_and(|last| last.after >= tasks.duration) {
+        return Err("a resize comes only once the task's duration is over".into());
+    }
     let last = if node_count == 0 { MAX_NODES } else { node_count };
     let number = |host: &str| host.strip_prefix('n').filter(|digits| !digits.starts_with(['0', '+']))?.parse().ok();
     match tasks.hosts.iter().find(|host| number(host).is_none_or(|number: u64| number > last)) {

@@ -21,5 +21,5 @@ pub mod transform;
 pub use document::{from_text, write_json};
 pub use error::{Error, Fault};
 pub use fields::{Version, amounts, settings};
-pub use model::{App, DEFAULT_QUEUE, DEFAULT_RACK, DEFAULT_USER, NodeGroup, Settings, TaskGroup, Workload};
+pub use model::{App, DEFAULT_QUEUE, DEFAULT_RACK, DEFAULT_USER, NodeGroup, Resize, Settings, TaskGroup, Workload};
 pub use trace::{Trace, read, read_from};

@@ -115,6 +115,21 @@ pub struct TaskGroup {
     /// What the submitter declares that a task needs at most. Policies see it; nothing enforces it.
     #[serde(default, with = "time::optional", skip_serializing_if = "Option::is_none")]
     pub time_limit: Option<u64>,
+    /// In order of time.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub resizes: Vec<Resize>,
+}
+
+/// A running task's change of size.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a resize: a map with `after` and `resources`")]
+pub struct Resize {
+    /// How much of its duration the task has behind it.
+    #[serde(with = "time")]
+    pub after: u64,
+    /// A type that is left out stays as it is.
+    #[serde(with = "amounts")]
+    pub resources: Arc<Amounts>,
 }
 
 impl Workload {
@@ -170,6 +185,7 @@ impl TaskGroup {
             delay: 0,
             checkpoint_interval: None,
             time_limit: None,
+            resizes: Vec::new(),
         }
     }
 }

@@ -33,7 +33,8 @@ pub fn plan_by(round: &Round, cluster: &dyn Cluster, victim_key: impl Fn(&Contai
     every_step(Draft::new(round, cluster).with_victim_key(&victim_key))
 }
 
-/// The steps share one budget, so the earlier ones have first call on it. Only `restore_guarantees` is on by default.
+/// The steps share one budget, so the earlier ones have first call on it. Of Hadoop's, only `restore_guarantees` is
+/// on by default.
 fn every_step(mut draft: Draft) -> Plan {
     let rules = draft.rules;
     if let Some(delay) = rules.priority_delay {
@@ -41,6 +42,8 @@ fn every_step(mut draft: Draft) -> Plan {
     }
     if rules.for_reservations {
         steps::clear_reserved_nodes(&mut draft);
+    } else {
+        steps::make_room_to_grow(&mut draft);
     }
     let mut ideal = steps::restore_guarantees(&mut draft);
     if let Some(wait) = rules.balance_wait {

@@ -47,7 +47,7 @@ impl Config {
 
 fn read_order_of_apps(keys: &Keys, queue: &mut Queue) {
     let Some(value) = keys.get("ordering-policy") else { return };
-    match (value.trimmed(), value.text().strip_prefix(POLICY_PACKAGE)) {
+    match (crate::plug_in::own_order(value.trimmed()), value.text().strip_prefix(POLICY_PACKAGE)) {
         ("fifo" | "fifo-for-pending-apps", _)
         | (_, Some("FifoOrderingPolicy" | "FifoOrderingPolicyForPendingApps")) => {}
         ("fair", _) | (_, Some("FairOrderingPolicy")) => {

@@ -79,6 +79,11 @@ impl Queue {
         self.user_weights.get(user).copied().unwrap_or(1.0)
     }
 
+    /// It was made for an app, and the config does not list it.
+    pub fn is_created(&self) -> bool {
+        matches!(self.birth, Birth::Managed | Birth::Flexible { .. })
+    }
+
     /// The last part of its path.
     pub fn name(&self) -> &str {
         self.path.rsplit('.').next().unwrap_or_default()

@@ -151,7 +151,8 @@ fn fair_share(value: Option<Value>, keys: &Keys) -> Option<bool> {
 
 fn order_of_children(keys: &Keys) -> Option<&'static str> {
     let value = keys.get("ordering-policy")?;
-    let known = ["utilization", "priority-utilization"].into_iter().find(|&policy| policy == value.trimmed());
+    let named = crate::plug_in::own_order(value.trimmed());
+    let known = ["utilization", "priority-utilization"].into_iter().find(|&policy| policy == named);
     known.or_else(|| value.expected("an order for a parent queue: use utilization or priority-utilization"))
 }
 

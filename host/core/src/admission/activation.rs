@@ -12,7 +12,7 @@ impl Scheduler {
     /// Activates each pending app whose master fits. One that does not fit does not hold up those behind it.
     pub(crate) fn activate_apps(&mut self, leaf: QueueId) {
         let state = &mut self.state;
-        if state.leaf(leaf).pending.is_empty() || state.largest_node.is_zero() {
+        if state.leaf(leaf).pending.is_empty() || state.largest_node.is_zero() || state.leader.is_some() {
             return;
         }
         let limits: Vec<_> = state.partition_ids().map(|partition| state.master_limit(leaf, partition)).collect();
@@ -40,6 +40,9 @@ impl Scheduler {
     /// An app of `user` has left `leaf`: the apps that it held back may go on, oldest first.
     pub(super) fn unpark_apps(&mut self, leaf: QueueId, user: UserId) {
         let state = &self.state;
+        if state.leader.is_some() {
+            return;
+        }
         let just_freed = |queue: &QueueId| state.parallel_room(*queue) == 1;
         let mut leaves = state.lineage(leaf).filter(just_freed).last().map_or(Vec::new(), |top| state.subtree(top));
         leaves.retain(|&queue| state.queues[queue.index()].leaf.is_some() && state.has_parallel_room(queue));

@@ -52,14 +52,10 @@ impl Scheduler {
     /// Returns the priority after the cluster's ceiling. `groups` are the app's user's.
     pub fn set_priority(&mut self, id: AppId, priority: i32, groups: &[String]) -> Result<i32, Rejection> {
         let state = &mut self.state;
-        let &App { queue, user, stage, priority: before, .. } = state.apps.get(id).ok_or(Rejection::AppEnded)?;
+        let &App { queue, user, stage, .. } = state.apps.get(id).ok_or(Rejection::AppEnded)?;
         let priority = state.config.grant_priority(queue.index(), priority, state.name_of(user), groups)?;
-        state.apps[id].priority = priority;
-        state.outdate_app(id, |_| true);
-        state.changes += 1;
+        state.reprioritize(id, priority);
         if stage == Stage::Pending {
-            state.leaf_mut(queue).pending.remove(&(Reverse(before), id));
-            state.leaf_mut(queue).pending.insert((Reverse(priority), id));
             self.activate_apps(queue);
         }
         Ok(priority)
@@ -67,6 +63,17 @@ impl Scheduler {
 }
 
 impl State {
+    pub(crate) fn reprioritize(&mut self, id: AppId, priority: i32) {
+        let App { queue, stage, priority: before, .. } = self.apps[id];
+        self.apps[id].priority = priority;
+        self.outdate_app(id, |_| true);
+        self.changes += 1;
+        if stage == Stage::Pending {
+            self.leaf_mut(queue).pending.remove(&(Reverse(before), id));
+            self.leaf_mut(queue).pending.insert((Reverse(priority), id));
+        }
+    }
+
     fn check_labels(&self, id: AppId, target: QueueId) -> Result<(), Rejection> {
         let queue = &self.config.queues[target.index()];
         let mut labels = self.apps[id].asks.iter().map(|ask| &self.partitions[ask.partition.index()].name);

@@ -65,7 +65,7 @@ impl State {
     }
 
     /// Withdraws the app's requests and its place at any stage, and returns that stage.
-    pub(super) fn leave_line(&mut self, id: AppId) -> Stage {
+    pub fn leave_line(&mut self, id: AppId) -> Stage {
         let stage = std::mem::replace(&mut self.apps[id].stage, Stage::Withdrawn);
         while let Some(&ask) = self.apps[id].open_asks.last() {
             self.set_outstanding(id, ask, 0);

@@ -58,6 +58,7 @@ impl Scheduler {
             self.offer(node);
         }
         self.place_waiting();
+        self.refresh_order();
     }
 
     /// Ends after a whole lap that changed nothing. A fruitless offer shows which nodes are still worth one.

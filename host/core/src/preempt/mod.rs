@@ -56,6 +56,13 @@ impl Frozen {
         self.state.busy_queues(QueueId::ROOT)
     }
 
+    /// As it would be at a later time, if nothing happened until then.
+    pub fn at(&self, time: Millis) -> Self {
+        let mut state = self.state.clone();
+        state.now = state.now.max(time);
+        Self { state, posts: self.posts.clone(), overdue: self.overdue.clone() }
+    }
+
     fn moment(&self) -> Moment<'_> {
         Moment { state: &self.state, posts: &self.posts, overdue: &self.overdue }
     }

@@ -77,6 +77,16 @@ impl Planner {
         moment.clusters_posts().iter().for_each(|post| self.load(&post.source));
         moment.plan(self)
     }
+
+    /// For a moment that differs from `live`'s only in tenants' policies, which leave the cluster's plan as it is.
+    pub(super) fn brief_afresh(&mut self, moment: Moment, live: &RoundPlan) -> RoundPlan {
+        let (state, mut posts) = (moment.state, moment.clusters_posts());
+        posts.retain(|post| post.fills(Role::Protection));
+        posts.iter().for_each(|post| self.load(&post.source));
+        let (cluster, cap) = (Guarded::new(state, self, &posts), state.outermost_round(Vec::new()).cap);
+        let briefs = moment.briefs(&live.verdict, cap, &cluster);
+        RoundPlan { verdict: live.verdict.clone(), briefs, ..RoundPlan::default() }
+    }
 }
 
 impl Moment<'_> {

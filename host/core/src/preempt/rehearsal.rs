@@ -18,6 +18,8 @@ pub struct Rehearsal {
     pub agreed: Vec<Choice>,
     pub would_kill: Vec<Choice>,
     pub would_spare: Vec<Choice>,
+    /// Whether the cluster would take room back at all.
+    pub preempts: bool,
     /// How many lines of two or more were compared, and those that it would have ordered differently.
     pub lines: usize,
     pub reordered: Vec<Reordering>,
@@ -44,13 +46,15 @@ impl Planner {
         let (state, posts) = (&frozen.state, self.posts_after(frozen, remove, add)?);
         let changed: Vec<_> = frozen.posts.changed_in(&posts).collect();
         let (mut rehearsal, mut faults) = (Rehearsal::default(), Vec::new());
+        rehearsal.preempts = posts.cluster_preempts(&state.config);
         (rehearsal.lines, rehearsal.reordered) = self.compare_lines(frozen, &posts, &mut faults);
 
         if changed.iter().any(|post| post.has_a_say_in_rounds()) {
             let by_tenant = changed.iter().all(|post| post.confined);
             let overlaps =
                 |top: QueueId, post: &Post| state.is_within(post.scope, top) || state.is_within(top, post.scope);
-            let mut plan = self.plan_at(Moment { posts: &posts, ..frozen.moment() });
+            let moment = Moment { posts: &posts, ..frozen.moment() };
+            let mut plan = if by_tenant { self.brief_afresh(moment, live) } else { self.plan_at(moment) };
             for brief in plan.briefs().to_vec() {
                 if by_tenant && changed.iter().any(|post| overlaps(brief.top(), post)) {
                     plan.accept(self.answer(frozen, &brief));
@@ -73,6 +77,14 @@ impl Planner {
             }
         }
         Ok(rehearsal)
+    }
+}
+
+impl RoundPlan {
+    /// With the answers that tenants have given.
+    pub fn victims(&self, frozen: &Frozen) -> Vec<Container> {
+        let verdict = self.amended(&self.answers.iter().collect::<Vec<_>>(), &frozen.state);
+        verdict.victims.into_iter().map(|victim| victim.container).collect()
     }
 }
 

@@ -16,12 +16,13 @@ impl Scheduler {
         }
         for change in verdict.moves {
             if state.nodes[change.to.index()].reservation.is_none() {
-                state.apply(Decision::MoveReservation { reservation: change.reservation, to: change.to });
+                let reservation = change.reservation;
+                state.enact(reservation, Decision::MoveReservation { reservation, to: change.to });
             }
         }
         for reservation in verdict.drops {
             if state.containers.get(reservation).is_some() {
-                state.apply(Decision::Unreserve(reservation));
+                state.enact(reservation, Decision::Unreserve(reservation));
             }
         }
         state.replace_holds(verdict.holds);
@@ -49,7 +50,7 @@ impl State {
 
     fn replace_holds(&mut self, mut holds: Vec<Hold>) {
         holds.sort_by_key(|hold| hold.node);
-        if holds != self.holds {
+        if holds != self.holds && self.leader.is_none() {
             self.apply(Decision::Hold(holds));
         }
     }
@@ -65,7 +66,7 @@ impl State {
             }
             Some(mark) if mark.given.saturating_add(wait) > self.now => {}
             Some(_) if self.config.preemption.lazy => self.apply(Decision::Condemn(own.id)),
-            Some(_) if reserved => self.apply(Decision::Unreserve(own.id)),
+            Some(_) if reserved => self.enact(own.id, Decision::Unreserve(own.id)),
             Some(_) if self.config.emulate_hadoop && container.borrowed && own.was_reserved => self.miss(own.id),
             Some(_) => self.kill(own.id, cause, bereaved),
         }
@@ -78,15 +79,15 @@ impl State {
         self.apply(Decision::Reprieve(id));
         let reservation = self.nodes[node.index()].reservation;
         if let Some(hit) = reservation.filter(|hit| self.apps[app].asks[ask as usize].reservations.contains(hit)) {
-            self.apply(Decision::Unreserve(hit));
+            self.enact(hit, Decision::Unreserve(hit));
         }
     }
 
     /// Adds the container's app to `bereaved` if it was the master.
     pub fn kill(&mut self, container: ContainerId, cause: Arc<Cause>, bereaved: &mut Vec<AppId>) {
         let (app, ask) = (self.containers[container].app, self.containers[container].ask as usize);
-        bereaved.extend(self.apps[app].asks[ask].id.is_none().then_some(app));
-        self.apply(Decision::Kill { container, app, cause });
+        bereaved.extend((self.apps[app].asks[ask].id.is_none() && self.leader.is_none()).then_some(app));
+        self.enact(container, Decision::Kill { container, app, cause });
     }
 
     /// A warning lapses after twice its wait. Hadoop goes by the usual wait alone, so that a longer one never ends.

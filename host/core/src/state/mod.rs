@@ -64,6 +64,8 @@ pub struct State {
     pub excused: FxHashMap<Holder, Resources>,
     pub lifetimes: BTreeSet<(Millis, AppId)>,
     pub history: History,
+    /// Set while another scheduler is followed.
+    pub leader: Option<Arc<crate::LeadersShares>>,
     pub decisions: Vec<Decision>,
     /// Grows with every change that could alter a later decision.
     pub changes: u64,
@@ -91,6 +93,13 @@ pub struct Mark {
     pub cause: Arc<Cause>,
 }
 
+impl Mark {
+    /// What is left of its wait.
+    pub fn left(&self, now: Millis) -> Millis {
+        self.given.saturating_add(self.wait).saturating_sub(now)
+    }
+}
+
 impl State {
     pub fn new(config: Config) -> Self {
         Self {
@@ -115,6 +124,7 @@ impl State {
             excused: FxHashMap::default(),
             lifetimes: BTreeSet::new(),
             history: History::default(),
+            leader: None,
             decisions: Vec::new(),
             changes: 0,
             config: Arc::new(config),

@@ -161,6 +161,7 @@ impl State {
         let (calculator, minimum) = (self.calculator(), self.config.minimum_allocation);
         for ((queue, config), entitlement) in self.queues.iter_mut().zip(&self.config.queues).zip(entitlements.queues) {
             for ((books, partition), share) in queue.books.iter_mut().zip(&self.partitions).zip(entitlement.shares) {
+                let share = crate::follow::leaders_share(self.leader.as_deref(), &config.path, &partition.name, share);
                 books.share = share;
                 books.has_access = config.can_access(&partition.name);
                 let scale = calculator.against(partition.total);

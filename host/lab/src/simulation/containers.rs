@@ -11,15 +11,17 @@ use crate::{Event, Observer, Run};
 #[derive(Clone, Copy, Default)]
 pub(super) struct Started {
     /// Zero once its end has been told.
-    id: ContainerId,
+    pub id: ContainerId,
     /// Zero for one that was granted to a leaving app, and so never launched.
     number: u64,
     started: Millis,
     /// The work that earlier runs of its task had saved.
-    saved: Millis,
-    app: AppId,
+    pub saved: Millis,
+    pub app: AppId,
     node: NodeId,
-    group: Option<u32>,
+    pub group: Option<u32>,
+    /// Its size's place among its job's resized ones, from 1. Zero for the size that it was granted.
+    pub resized: u32,
 }
 
 /// A node reports its containers in order of allocation.
@@ -32,8 +34,11 @@ pub(super) struct Due {
 
 impl Started {
     #[inline]
-    fn run(&self, job: &Job) -> Run {
-        let size = self.group.map_or(job.master_size, |group| job.groups[group as usize].size);
+    pub fn run(&self, job: &Job) -> Run {
+        let size = match self.resized {
+            0 => self.group.map_or(job.master_size, |group| job.groups[group as usize].size),
+            place => job.resized[place as usize - 1],
+        };
         Run {
             number: self.number,
             app: job.index,
@@ -110,13 +115,14 @@ impl<O: Observer> Simulation<'_, O> {
         for decision in &decisions {
             match decision {
                 Decision::Allocate(grant) => self.start(grant),
+                Decision::Grow { container, size } => self.note_size(*container, *size),
                 Decision::Reserve(grant) => {
                     let job = self.jobs[grant.app.index()].as_ref().filter(|job| !job.leaving);
                     job.into_iter()
                         .for_each(|job| self.world.emit(Event::Reserve { app: job.index, node: grant.node }));
                 }
-                Decision::Warn { container, cause, first: true, .. } => {
-                    self.tell_of(*container, |run, world| world.emit(Event::Warn { run, cause }))
+                Decision::Warn { container, cause, wait, first: true, .. } => {
+                    self.tell_of(*container, |run, world| world.emit(Event::Warn { run, cause, wait: *wait }))
                 }
                 Decision::Observe { container, cause, .. } => {
                     self.tell_of(*container, |run, world| world.emit(Event::Observe { run, cause }))
@@ -158,6 +164,7 @@ impl<O: Observer> Simulation<'_, O> {
             app: grant.app,
             node: grant.node,
             group: grant.request,
+            resized: 0,
         };
         if self.runs.len() <= slot {
             self.runs.resize(slot + 1, Started::default());
@@ -194,6 +201,9 @@ impl<O: Observer> Simulation<'_, O> {
             }
         }
         self.schedule_end(grant.container, now + (tasks.duration - started.saved).max(1).next_multiple_of(self.tick));
+        if !tasks.resizes.is_empty() {
+            self.plan_resizes(grant.container, &tasks.resizes);
+        }
         self.wake(grant.app);
     }
 

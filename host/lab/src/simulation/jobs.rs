@@ -4,6 +4,7 @@ use heddle_core::{RequestSpec, Scheduler};
 use heddle_resource::{Amounts, ResourceError};
 use heddle_sdk::{ContainerId, Millis, NodeId, QueueId, Resources};
 use heddle_workload::{App, TaskGroup, Workload};
+use indexmap::IndexSet;
 
 #[derive(Debug, thiserror::Error)]
 pub enum WorkloadError {
@@ -22,7 +23,8 @@ pub(super) fn check(workload: &Workload, scheduler: &Scheduler) -> Result<(), Wo
         return Err(WorkloadError::NoNodes);
     }
     for app in &workload.apps {
-        for size in app.master.iter().chain(app.tasks.iter().map(|group| &group.resources)) {
+        let resized = app.tasks.iter().flat_map(|group| &group.resizes).map(|resize| &resize.resources);
+        for size in app.master.iter().chain(app.tasks.iter().map(|group| &group.resources)).chain(resized) {
             scheduler
                 .config()
                 .resource_types
@@ -60,6 +62,8 @@ pub(super) struct Job {
     /// The latest tick for which it has been woken by news.
     pub woken_for: Option<Millis>,
     pub groups: Vec<Group>,
+    /// The sizes that its tasks have been resized to.
+    pub resized: IndexSet<Resources>,
     /// The groups of later stages, the next last.
     later: Vec<u32>,
     /// How many groups of this stage are unfinished.
@@ -98,6 +102,7 @@ impl Job {
             leaving: false,
             woken_for: None,
             groups: vec![Group::default(); app.tasks.len()],
+            resized: IndexSet::new(),
             later: Vec::new(),
             open_groups: 0,
             to_ask: Vec::new(),

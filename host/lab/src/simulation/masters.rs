@@ -58,9 +58,13 @@ impl<O: Observer> Simulation<'_, O> {
             self.world.emit(Event::Finish { app: index });
             self.leave(id);
         } else if let Err(invalid) = self.ask(id) {
-            self.world.emit(Event::Fail { app: index, reason: &format!("a task {invalid}") });
-            self.leave(id);
+            self.fail(id, &format!("a task {invalid}"));
         }
+    }
+
+    pub(super) fn fail(&mut self, id: AppId, reason: &str) {
+        self.world.emit(Event::Fail { app: self.world.apps[id.index()], reason });
+        self.leave(id);
     }
 
     /// If one request is invalid, none is made.

@@ -3,12 +3,13 @@
 mod containers;
 mod jobs;
 mod masters;
+mod resizes;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
 use heddle_core::{Decision, Scheduler};
-use heddle_sdk::{AppId, Millis, NodeId};
+use heddle_sdk::{AppId, ContainerId, Millis, NodeId};
 use heddle_workload::Workload;
 
 use crate::{Event, Observer, Scene};
@@ -76,6 +77,7 @@ pub fn simulate(
         jobs: Vec::new(),
         live_jobs: 0,
         wake_ups: BTreeSet::new(),
+        resizes: BTreeSet::new(),
         runs: Vec::new(),
         allocations: 0,
         calendar: BTreeMap::new(),
@@ -102,6 +104,8 @@ struct Simulation<'a, O> {
     live_jobs: usize,
     /// The ticks at which masters have something to hear or to ask.
     wake_ups: BTreeSet<(Millis, AppId)>,
+    /// The ticks at which tasks take one of their group's steps.
+    resizes: BTreeSet<(Millis, ContainerId, usize)>,
     /// By container slot.
     runs: Vec<Started>,
     allocations: u64,
@@ -193,6 +197,7 @@ impl<O: Observer> Simulation<'_, O> {
         self.world.scheduler.run_upkeep();
         self.follow_decisions();
         self.hear_masters();
+        self.hear_resizes();
         self.hear_nodes();
         let is_due = self.round_period.is_some_and(|period| now.is_multiple_of(period));
         if is_due
@@ -220,6 +225,7 @@ impl<O: Observer> Simulation<'_, O> {
         let candidates = [
             self.arrivals.last().map(|&app| self.world.workload.apps[app].submit),
             self.wake_ups.first().map(|(time, _)| *time),
+            self.resizes.first().map(|(time, ..)| *time),
             self.calendar.first_key_value().map(|(time, _)| *time),
             self.round_period
                 .zip(scheduler.round_useful_from())

@@ -99,7 +99,7 @@ pub fn describe(event: &Event, app: &str, scene: &Scene) -> String {
             format!("started {what} of {app} ({}) on {} with {size}", scene.queue_path(run.queue), name(run.node))
         }
         Event::Reserve { node, .. } => format!("reserved {} for {app}", name(node)),
-        Event::Warn { run, cause } => victim("warned", run, cause),
+        Event::Warn { run, cause, .. } => victim("warned", run, cause),
         Event::Observe { run, cause } => victim("would have warned", run, cause),
         Event::Preempt { run, cause, .. } => victim("killed", run, cause),
         Event::Fail { reason, .. } => format!("failed {app}: {reason}"),

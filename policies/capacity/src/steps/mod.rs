@@ -10,5 +10,5 @@ mod within_queue;
 pub use between_queues::{balance_borrowers, pay_debts, restore_guarantees, take_from_leaf};
 pub use fair_share::share_fairly;
 pub use queue_priority::favour_priority;
-pub use reserved_nodes::clear_reserved_nodes;
+pub use reserved_nodes::{clear_reserved_nodes, make_room_to_grow};
 pub use within_queue::honour_users_and_priorities;

@@ -4,15 +4,31 @@ use std::cmp::Reverse;
 
 use heddle_sdk::*;
 
-use crate::{Aim, Draft, Ideal};
+use crate::{Aim, Draft, Ideal, Tree};
 
 /// The nodes that are cheapest to clear go first. A node is cleared completely or not at all.
 pub fn clear_reserved_nodes(draft: &mut Draft) {
+    clear(draft, |draft| draft.cluster.reserved_nodes());
+}
+
+/// The same for the nodes on which a container waits to grow, which room anywhere else would not help.
+pub fn make_room_to_grow(draft: &mut Draft) {
+    if draft.round.queues[Tree::TOP].shares.iter().all(|share| share.reserved.is_zero()) {
+        return;
+    }
+    let mut nodes = draft.cluster.reserved_nodes();
+    nodes.retain(|node| node.reservation.is_some_and(|reservation| reservation.is_growth()));
+    if !nodes.is_empty() {
+        clear(draft, |_| nodes);
+    }
+}
+
+fn clear(draft: &mut Draft, nodes: impl FnOnce(&Draft) -> Vec<Node>) {
     let mut targets = Ideal::new(draft, Aim { for_reservations: true, beyond_guarantees: false }).targets;
     if !targets.iter().flatten().any(|target| draft.scale.is_positive(*target)) {
         return;
     }
-    let blocked = draft.cluster.reserved_nodes().into_iter().filter_map(|node| Blocked::new(draft, node));
+    let blocked = nodes(draft).into_iter().filter_map(|node| Blocked::new(draft, node));
     let mut by_cost: Vec<_> = blocked.filter_map(|node| Some((node.cost(draft, &targets)?, node))).collect();
     by_cost.sort_by(|(one, _), (other, _)| one.total_cmp(other));
     for (_, node) in by_cost {

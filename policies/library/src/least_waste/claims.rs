@@ -46,7 +46,8 @@ impl Claims {
         for app in &self.apps {
             let user = self.users.entry(app.user).or_default();
             if passed_over < MOST_PASSED_OVER && !scale.exceeds(user.used - app.reserved, user.limit) {
-                let requests = cluster.requests(app.id).into_iter().filter(|it| it.partition == self.partition);
+                let requests =
+                    cluster.requests(app.id).into_iter().filter(|it| it.partition == self.partition && !it.is_growth());
                 passed_over += usize::from(requests.filter(|request| serve(app.id, request, user)).count() == 0);
             }
         }

@@ -55,6 +55,7 @@ impl Preemption for LeastWaste {
             }
         }
         clearing::name_victims(&mut draft, &clearings);
+        steps::make_room_to_grow(&mut draft);
         take_optional_steps(&mut draft);
         draft.finish()
     }
