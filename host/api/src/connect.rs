@@ -1,7 +1,7 @@
 //! Dials the host: by its Unix socket, or over TLS to the one certificate that the token names.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ use tonic::service::interceptor::InterceptedService;
 use tonic::transport::{Channel, Endpoint};
 use tonic::{Request, Status};
 
-use crate::{TLS_NAME, Token};
+use crate::{ShortPath, TLS_NAME, Token};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A connection that has been cut without a word is noticed after twice this.
@@ -48,10 +48,6 @@ pub fn default_home() -> Option<PathBuf> {
     Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("heddle"))
 }
 
-pub fn socket_path(home: &Path) -> PathBuf {
-    home.join("heddle.sock")
-}
-
 trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<S: AsyncRead + AsyncWrite + Send + Unpin> Stream for S {}
@@ -78,7 +74,7 @@ impl Target {
 
     async fn dial(self) -> io::Result<Box<dyn Stream>> {
         match self {
-            Self::Socket { path, .. } => Ok(Box::new(UnixStream::connect(path).await?)),
+            Self::Socket { path, .. } => Ok(Box::new(UnixStream::connect(&ShortPath::to(&path)?).await?)),
             Self::Network { address, token } => {
                 let stream = TcpStream::connect(address).await?;
                 stream.set_nodelay(true)?;
@@ -111,7 +107,7 @@ impl Interceptor for Bearer {
 }
 
 fn tls_config(token: Token) -> io::Result<Arc<ClientConfig>> {
-    let provider = Arc::new(crypto::ring::default_provider());
+    let provider = Arc::new(crypto::aws_lc_rs::default_provider());
     let pinned = Arc::new(Pinned { token, algorithms: provider.signature_verification_algorithms });
     let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
     let mut config =

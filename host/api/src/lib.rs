@@ -2,10 +2,12 @@
 
 mod connect;
 mod json;
+mod socket;
 mod token;
 
-pub use connect::{ConnectError, Connection, Target, default_home, socket_path};
+pub use connect::{ConnectError, Connection, Target, default_home};
 pub use json::to_json;
+pub use socket::{ShortPath, socket_path};
 pub use token::{MalformedToken, Token};
 
 #[allow(clippy::large_enum_variant)]

@@ -13,6 +13,7 @@ mod progress;
 mod provenance;
 mod queues;
 mod report;
+mod serve;
 mod simulate;
 mod tenant;
 mod text;
@@ -44,6 +45,8 @@ enum Command {
     /// Write, build, test and judge policies
     #[command(subcommand)]
     Policy(policy::Command),
+    /// Run a host, which schedules real work
+    Serve(serve::Arguments),
     #[command(flatten)]
     Node(node::Command),
     #[command(flatten)]
@@ -63,6 +66,7 @@ fn main() -> ExitCode {
         Command::Queues(arguments) => queues::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Policy(command) => policy::run(command),
+        Command::Serve(arguments) => serve::run(arguments),
         Command::Node(command) => node::run(command),
         Command::Client(command) => client::run(command),
         Command::Insight(command) => insight::run(command),
