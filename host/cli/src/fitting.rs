@@ -45,16 +45,21 @@ fn by() -> impl TypedValueParser<Value = By> {
     PossibleValuesParser::new(["queue", "user", "group"]).try_map(|name| name.parse())
 }
 
+pub fn read_trace(path: &Path) -> Result<Trace, heddle_workload::Error> {
+    let unreadable = |cause| heddle_workload::Error::Unreadable { path: path.into(), cause };
+    heddle_workload::read_from(heddle_lab::files::open(path).map_err(unreadable)?, path)
+}
+
 impl TraceFlags {
     /// `setup` has the leaves to spread over.
     pub fn read(&self, path: &Path, setup: &Setup) -> Result<Trace> {
-        self.fit(heddle_workload::read(path)?, &path.display().to_string(), setup)
+        self.fit(read_trace(path)?, &path.display().to_string(), setup)
     }
 
     pub fn fit(&self, mut trace: Trace, origin: &str, setup: &Setup) -> Result<Trace> {
         if let Some(path) = &self.nodes_from {
             let context = || format!("--nodes-from {}", path.display());
-            trace.use_nodes_of(heddle_workload::read(path)?).with_context(context)?;
+            trace.use_nodes_of(read_trace(path)?).with_context(context)?;
         }
         if !setup.nodes.is_empty() {
             trace.workload.nodes.clone_from(&setup.nodes);

@@ -40,6 +40,9 @@ pub fn key_and_value(text: &str) -> Result<(String, String), String> {
 
 /// Compiled code is cached in the user's cache folder, if there is one that only they can write to.
 pub fn catalog() -> Result<Catalog> {
+    if heddle_lab::files::is_sealed() {
+        return Ok(Catalog::new(Sandbox::confined(Limits::default())?));
+    }
     let cache = dirs::cache_dir().map(|cache| cache.join("heddle/compiled")).filter(|folder| make_private(folder));
     Ok(Catalog::new(Sandbox::new(Limits::default(), cache.as_deref())?))
 }

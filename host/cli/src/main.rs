@@ -12,6 +12,7 @@ mod policy;
 mod progress;
 mod provenance;
 mod queues;
+mod replay;
 mod report;
 mod serve;
 mod simulate;
@@ -47,6 +48,8 @@ enum Command {
     Policy(policy::Command),
     /// Run a host, which schedules real work
     Serve(serve::Arguments),
+    /// Decide the inputs in the host's journal again, and compare with what was recorded
+    Replay,
     #[command(flatten)]
     Node(node::Command),
     #[command(flatten)]
@@ -59,21 +62,25 @@ enum Command {
     Yarn(yarn::Command),
 }
 
-fn main() -> ExitCode {
-    let result = match Arguments::parse().command {
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
         Command::Simulate(arguments) => simulate::run(arguments),
         Command::Compare(arguments) => compare::run(arguments),
         Command::Queues(arguments) => queues::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Policy(command) => policy::run(command),
         Command::Serve(arguments) => serve::run(arguments),
+        Command::Replay => replay::run(),
         Command::Node(command) => node::run(command),
         Command::Client(command) => client::run(command),
         Command::Insight(command) => insight::run(command),
         Command::Tenant(command) => tenant::run(command),
         Command::Yarn(command) => yarn::run(command),
-    };
-    result.unwrap_or_else(|error| {
+    }
+}
+
+fn main() -> ExitCode {
+    run(Arguments::parse().command).unwrap_or_else(|error| {
         // Whoever reads our output, such as `head`, has had enough.
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
             return ExitCode::SUCCESS;

@@ -1,7 +1,18 @@
-use heddle_lab::{Event, Observer, Scene};
+use heddle_lab::{Event, Observer, Scene, files};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::tenant::sealed;
 use crate::text;
+
+/// It is drawn only on a terminal. A job's is followed by its host.
+pub fn bar(length: u64, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("our templates are valid");
+    let bar = ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear);
+    if files::is_sealed() {
+        sealed::follow(&bar);
+    }
+    bar
+}
 
 /// A bar of the apps that have ended, shown only on a terminal. Clones add to the same bar.
 #[derive(Clone)]
@@ -16,9 +27,8 @@ impl Progress {
     const STEPS_PER_UPDATE: u32 = 4096;
 
     pub fn new(apps: usize) -> Option<Self> {
-        let style = ProgressStyle::with_template("{bar:30} {pos}/{len} apps ended, {msg} simulated").ok()?;
-        let bar = ProgressBar::new(apps as u64).with_style(style).with_finish(ProgressFinish::AndClear);
-        (!bar.is_hidden()).then_some(Self { bar, ended: 0, steps: 0 })
+        let bar = bar(apps as u64, "{bar:30} {pos}/{len} apps ended, {msg} simulated");
+        (!bar.is_hidden() || files::is_sealed()).then_some(Self { bar, ended: 0, steps: 0 })
     }
 }
 

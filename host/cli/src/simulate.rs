@@ -1,11 +1,10 @@
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use heddle_lab::{EventLog, Pace, PolicyChoice, Summary, Tally};
+use heddle_lab::{Chapter, EventLog, Pace, PolicyChoice, Story, Summary, Tally};
 use heddle_report::{Meter, Played};
 use serde::Serialize;
 
@@ -14,28 +13,35 @@ use crate::inputs::{self, ClusterFlags};
 use crate::output::{self, Inputs};
 use crate::progress::Progress;
 use crate::provenance::Homeless;
+use crate::tenant::OnHost;
 use crate::{provenance, report, text};
 
 #[derive(Args)]
 pub struct Arguments {
     /// A workload in JSON or YAML, or a trace; the format is recognised
-    workload: PathBuf,
+    pub workload: PathBuf,
     #[command(flatten)]
-    cluster: ClusterFlags,
+    pub cluster: ClusterFlags,
     /// A policy for the whole tree, or for the subtree under QUEUE; naming a preemption policy turns preemption on
     #[arg(long, value_name = "[QUEUE=]NAME|FILE.wasm")]
-    policy: Vec<PolicyChoice>,
+    pub policy: Vec<PolicyChoice>,
     /// Write every decision to this file, as JSON Lines
     #[arg(long, value_name = "FILE")]
-    events: Option<PathBuf>,
+    pub events: Option<PathBuf>,
     /// Print the summary as JSON
     #[arg(long)]
     json: bool,
     /// Also write a self-contained page with charts
     #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
+    pub html: Option<PathBuf>,
+    /// In place of the summary, tell why this app waits, and why its containers are preempted
+    #[arg(long, value_name = "APP", conflicts_with_all = ["events", "html", "timings"])]
+    explain: Option<String>,
+    /// Explain the app as it stands at this time, such as 90s or 2h
+    #[arg(long, value_name = "TIME", requires = "explain", value_parser = heddle_workload::time::parse)]
+    at: Option<u64>,
     #[command(flatten)]
-    fitting: TraceFlags,
+    pub fitting: TraceFlags,
     /// Add the real time spent in preemption rounds to the JSON summary
     #[arg(long, help_heading = "Measuring")]
     timings: bool,
@@ -45,6 +51,8 @@ pub struct Arguments {
     /// Skip no tick; the decisions are the same
     #[arg(long, help_heading = "Measuring")]
     every_tick: bool,
+    #[command(flatten)]
+    on_host: OnHost,
 }
 
 #[derive(Serialize)]
@@ -76,7 +84,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         path.iter().try_for_each(|path| inputs.check_output(flag, path))?;
     }
     ensure!(arguments.html.is_none() || arguments.html != arguments.events, "--events and --html name the same file");
-    let trace = arguments.fitting.read(&arguments.workload, &setup)?;
+    if arguments.on_host.is_wanted(&inputs.files) {
+        return arguments.on_host.run(inputs.exchange(arguments.events.into_iter().chain(arguments.html)));
+    }
+    let mut trace = arguments.fitting.read(&arguments.workload, &setup)?;
+    trace.workload.until = arguments.at.or(trace.workload.until);
     let (origin, workload) = (arguments.workload.display().to_string(), &trace.workload);
     let catalog = if arguments.native { inputs::catalog()?.native() } else { inputs::catalog()? };
     let (mut scheduler, warnings) = setup.scheduler(&trace, &origin, &catalog)?;
@@ -84,6 +96,18 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 
     let log = arguments.events.as_deref().map(open_log).transpose()?;
     let pace = if arguments.every_tick { Pace::EveryTick } else { Pace::SkipIdleTicks };
+    if let Some(name) = &arguments.explain {
+        let app = workload.apps.iter().position(|app| app.name == *name);
+        let mut story = Story::new(app.with_context(|| format!("{origin} has no app {name:?}"))?, arguments.at);
+        let outcome = heddle_lab::simulate(workload, &mut scheduler, pace, &mut story).context(origin)?;
+        let chapters = story.finish(outcome.ended_at, &mut scheduler);
+        if arguments.json {
+            text::print_json(&chapters)?
+        } else {
+            print_story(&chapters)?
+        }
+        return Ok(ExitCode::SUCCESS);
+    }
     let meter = arguments.html.is_some().then(|| Meter::new(&scheduler, true));
     let mut observers = ((Tally::default(), meter), (log, Progress::new(workload.apps.len())));
     let outcome = heddle_lab::simulate(workload, &mut scheduler, pace, &mut observers).context(origin)?;
@@ -117,7 +141,21 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn open_log(path: &Path) -> Result<EventLog<BufWriter<File>>> {
-    let file = File::create(path).with_context(|| format!("creating {}", path.display()))?;
+fn print_story(chapters: &[Chapter]) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    for Chapter { t, containers, text } in chapters {
+        let whom = match containers[..] {
+            [] => String::new(),
+            [one] => format!(", container {one}"),
+            [first, ..] => format!(", each of {} containers, such as {first}", containers.len()),
+        };
+        writeln!(out, "At {t} s{whom}:")?;
+        text.lines().try_for_each(|line| writeln!(out, "  {}", text::printable(line)))?;
+    }
+    out.flush()
+}
+
+fn open_log(path: &Path) -> Result<EventLog<impl Write + use<>>> {
+    let file = output::create(path).with_context(|| format!("creating {}", path.display()))?;
     Ok(EventLog::new(BufWriter::with_capacity(1 << 16, file)))
 }

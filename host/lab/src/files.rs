@@ -15,7 +15,7 @@ use heddle_config::{CONF_FILES, Properties, Refusal};
 pub enum Stored {
     /// `@history`
     History,
-    /// `@12`
+    /// `@rev-12`
     Revision(u64),
 }
 
@@ -23,7 +23,7 @@ impl Stored {
     pub fn named(name: &str) -> Option<Self> {
         match name.strip_prefix('@')? {
             "history" => Some(Self::History),
-            number => number.parse().ok().map(Self::Revision),
+            id => id.strip_prefix("rev-")?.parse().ok().map(Self::Revision),
         }
     }
 }

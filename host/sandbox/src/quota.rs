@@ -44,8 +44,8 @@ impl Allowance {
         Limits {
             // Half, so that a revision can start beside the one that it replaces.
             memory_bytes: usize::try_from(self.memory_bytes / 2).unwrap_or(usize::MAX),
-            // After a fault, an ordering starts again on the scheduling thread.
-            start_up_fuel: self.ordering_fuel,
+            // After a fault, an ordering starts again on the scheduling thread. An interpreter takes 100,000.
+            start_up_fuel: key_fuel,
             key_fuel,
             round_fuel: self.preemption_fuel.saturating_mul(2),
             fuel_per_item: self.preemption_fuel / 1000,

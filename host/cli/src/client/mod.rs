@@ -15,7 +15,7 @@ mod run;
 mod submission;
 mod terminal;
 mod users;
-mod words;
+pub mod words;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

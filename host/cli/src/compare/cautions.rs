@@ -1,7 +1,7 @@
 //! What a reader must know to judge a comparison fairly.
 
 use anyhow::Result;
-use heddle_config::Properties;
+use heddle_lab::files;
 use heddle_report::{Contender, Played, Race};
 use heddle_workload::Trace;
 use indexmap::{IndexMap, IndexSet};
@@ -92,8 +92,8 @@ impl Cautions {
 
 /// A contender's config is beaten by the workload's settings, as `--conf` is, which can leave nothing to compare.
 fn overruled_config(race: &Race, contender: &Contender) -> Option<String> {
-    let mut own = Properties::default();
-    contender.changes.conf.iter().try_for_each(|path| own.load(path)).ok()?;
+    let mut own = files::properties();
+    contender.changes.conf.iter().try_for_each(|path| files::load(&mut own, path)).ok()?;
     let in_force = |key: &String| {
         let set = race.base.set.iter().rfind(|(other, _)| other == key).map(|(_, value)| value);
         set.or(race.trace.workload.settings.get(key))

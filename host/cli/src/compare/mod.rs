@@ -17,6 +17,7 @@ use crate::fitting::TraceFlags;
 use crate::inputs::{self, ClusterFlags};
 use crate::output::{self, Inputs};
 use crate::progress::Progress;
+use crate::tenant::OnHost;
 use crate::text;
 use cautions::Cautions;
 
@@ -59,6 +60,8 @@ pub struct Arguments {
     policy: Vec<PolicyChoice>,
     #[command(flatten)]
     fitting: TraceFlags,
+    #[command(flatten)]
+    on_host: OnHost,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
@@ -67,9 +70,11 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if contenders.len() < if arguments.sweep.is_empty() { 2 } else { 1 } {
         contenders.insert(0, Contender::default());
     }
-    if let Some(path) = &arguments.html {
-        let setups = contenders.iter().map(|contender| &contender.changes).chain([&base]);
-        Inputs::new(&arguments.workload, &arguments.fitting, setups).check_output("--html", path)?;
+    let setups = contenders.iter().map(|contender| &contender.changes).chain([&base]);
+    let inputs = Inputs::new(&arguments.workload, &arguments.fitting, setups);
+    arguments.html.iter().try_for_each(|path| inputs.check_output("--html", path))?;
+    if arguments.on_host.is_wanted(&inputs.files) {
+        return arguments.on_host.run(inputs.exchange(arguments.html));
     }
     let trace = arguments.fitting.read(&arguments.workload, &contenders[0].setup(&base, &catalog)?)?;
     let race = Race {

@@ -1,6 +1,6 @@
 //! The `Tenants` service.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use heddle_api::v1::{self, tenants_server};
 use tonic::{Request, Response, Status};
@@ -24,6 +24,9 @@ impl tenants_server::Tenants for Service {
         let (caller, v1::NewTenant { terms, queue }) = Caller::of(request);
         let terms = terms.unwrap_or_default();
         access::check_name(&terms.name)?;
+        if terms.name == self.shared.directory.read().unwrap_or_else(PoisonError::into_inner).own.name {
+            return Err(Refusal::Exists(format!("{} is the host's own account", terms.name)).into());
+        }
         let (mode, limits) = changed(Mode::default(), Limits::default(), &terms)?;
         let token = access::new_token(&self.shared.home)?;
         let (name, token_hash) = (terms.name, token.hash());
@@ -101,7 +104,9 @@ fn subtree(host: &Host, caller: &Caller, typed: &str) -> Result<String, Refusal>
     let config = host.engine.scheduler.config();
     match config.find_queue(&path).map(|queue| &config.queues[queue]) {
         Some(queue) if queue.parent.is_some() && !queue.is_created() => Ok(path),
-        _ => Err(Refusal::Invalid(format!("a tenant needs a queue below root that the config lists, which {path} is not"))),
+        _ => Err(Refusal::Invalid(format!(
+            "a tenant needs a queue below root that the config lists, which {path} is not"
+        ))),
     }
 }
 

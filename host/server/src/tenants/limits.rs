@@ -71,7 +71,8 @@ impl Limits {
 
     /// Given what the tenant would have stored after a push.
     pub fn check_stored(&self, revisions: u64, bytes: u64) -> Result<(), Refusal> {
-        let over = |limit, what| Err(Refusal::Exhausted(format!("that would pass your quota of {limit} stored {what}")));
+        let over =
+            |limit, what| Err(Refusal::Exhausted(format!("that would pass your quota of {limit} stored {what}")));
         match (revisions > self.revisions, bytes > self.stored_bytes) {
             (true, _) => over(self.revisions, "revisions"),
             (_, true) => over(self.stored_bytes, "bytes"),

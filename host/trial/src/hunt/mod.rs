@@ -54,15 +54,41 @@ struct Played {
     sightings: Vec<Sighting>,
     rates: Rates,
     warnings: Vec<String>,
+    /// Why an app was turned away, if one was.
+    rejection: Option<String>,
 }
 
 impl Hunt {
     /// The report depends on the lineup and the fields here, and not on the number of threads.
     pub fn run(&self, lineup: &Lineup) -> Result<Report, HuntError> {
+        self.run_watched(lineup, || {})
+    }
+
+    /// Calls `on_run` as each cluster has been played.
+    pub fn run_watched(&self, lineup: &Lineup, on_run: impl Fn() + Sync) -> Result<Report, HuntError> {
         let cluster = |run: u32| random_cluster(u64::from(self.seed) * RUNS_PER_SEED + u64::from(run), self.features);
+        let play_all_apps = |workload: &Workload| match play(workload, "a random cluster", lineup)? {
+            Played { rejection: Some(reason), .. } => Err(HuntError::Rejected(reason)),
+            played => Ok(played),
+        };
+        Self::search(self.runs, cluster, play_all_apps, lineup, on_run)
+    }
+
+    /// On the user's own workload, in place of random ones. `origin` names it in messages.
+    pub fn on_workload(workload: &Workload, origin: &str, lineup: &Lineup) -> Result<Report, HuntError> {
+        Self::search(1, |_| workload.clone(), |workload| play(workload, origin, lineup), lineup, || {})
+    }
+
+    fn search(
+        count: u32,
+        cluster: impl Fn(u32) -> Workload + Sync,
+        play: impl Fn(&Workload) -> Result<Played, HuntError> + Sync,
+        lineup: &Lineup,
+        on_run: impl Fn() + Sync,
+    ) -> Result<Report, HuntError> {
         // A wrong setting would fail every run alike.
-        let warnings = play(&Workload { until: Some(0), ..cluster(0) }, lineup)?.warnings;
-        let played: Vec<_> = (0..self.runs).into_par_iter().map(|run| play(&cluster(run), lineup)).collect();
+        let warnings = play(&Workload { until: Some(0), ..cluster(0) })?.warnings;
+        let played: Vec<_> = (0..count).into_par_iter().map(|run| play(&cluster(run))).inspect(|_| on_run()).collect();
 
         let (mut rates, mut seen) = (Rates::default(), BTreeMap::<Misbehaviour, Vec<_>>::new());
         for (run, played) in (0..).zip(played) {
@@ -75,9 +101,9 @@ impl Hunt {
             // The one that shows soonest is the cheapest to play again and again.
             let (run, sighting) = cases.into_iter().min_by_key(|(_, sighting)| sighting.time)?;
             let shows = |smaller: &Workload| {
-                play(smaller, lineup).ok()?.sightings.into_iter().find(|it| it.misbehaviour == misbehaviour)
+                play(smaller).ok()?.sightings.into_iter().find(|it| it.misbehaviour == misbehaviour)
             };
-            let (mut scenario, sighting) = shrink::shrink(cluster(run), sighting, self.runs, shows);
+            let (mut scenario, sighting) = shrink::shrink(cluster(run), sighting, count, shows);
             scenario.settings.extend(lineup.set.iter().cloned());
             scenario.description = Some(json!(sighting.to_string()));
             scenario.expect = Some(json!([{ "never": misbehaviour }]));
@@ -87,14 +113,12 @@ impl Hunt {
     }
 }
 
-fn play(workload: &Workload, lineup: &Lineup) -> Result<Played, HuntError> {
+fn play(workload: &Workload, origin: &str, lineup: &Lineup) -> Result<Played, HuntError> {
     let notes = Notes::default();
-    let (mut scheduler, warnings) = lineup.scheduler(workload, "a random cluster", &[], Some(&notes))?;
+    let (mut scheduler, warnings) = lineup.scheduler(workload, origin, &[], Some(&notes))?;
     let mut watch = Watch::new(notes);
     let outcome = simulate(workload, &mut scheduler, Pace::SkipIdleTicks, &mut watch)?;
-    if let Some(reason) = watch.rejection.take() {
-        return Err(HuntError::Rejected(reason));
-    }
+    let rejection = watch.rejection.take();
     let (sightings, rates) = watch.finish(&scheduler, outcome.ended_at);
-    Ok(Played { sightings, rates, warnings })
+    Ok(Played { sightings, rates, warnings, rejection })
 }

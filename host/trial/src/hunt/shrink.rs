@@ -26,13 +26,16 @@ pub(super) fn shrink(
     let mut has_shrunk = true;
     while std::mem::take(&mut has_shrunk) {
         for edit in edits(&workload) {
+            if effort == 0 {
+                break;
+            }
             let mut smaller = workload.clone();
             edit(&mut smaller);
-            if smaller == workload || effort == 0 || smaller.check().is_err() {
+            if smaller == workload || smaller.check().is_err() {
                 continue;
             }
             effort -= 1;
-            smaller.until = longest.min(Some(sighting.time + SLACK));
+            smaller.until = Some(longest.unwrap_or(u64::MAX).min(sighting.time + SLACK));
             if let Some(again) = shows(&smaller) {
                 (workload, sighting, has_shrunk) = (smaller, again, true);
             }

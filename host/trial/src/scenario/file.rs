@@ -1,7 +1,6 @@
 //! Reads a scenario, and spells out its shorthands as Hadoop's keys.
 
 use std::fmt;
-use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
@@ -51,7 +50,7 @@ struct Outline {
 impl Scenario {
     pub fn read(path: &Path) -> Result<Self, ScenarioError> {
         let mut bytes = Vec::new();
-        let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+        let read = heddle_lab::files::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
         let invalid = |cause: String| Error::Invalid { path: path.into(), fault: Fault { place: None, cause } };
         if read.map_err(|cause| Error::Unreadable { path: path.into(), cause })? as u64 > MAX_BYTES {
             return Err(invalid(format!("a scenario is limited to {} MiB", MAX_BYTES >> 20)).into());

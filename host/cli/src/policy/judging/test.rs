@@ -6,11 +6,12 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use heddle_lab::PolicyChoice;
+use heddle_lab::{PolicyChoice, files};
 use heddle_trial::{Scenario, Verdict, find_scenarios};
 
 use super::{Overrides, whole_tree};
 use crate::policy::authoring::{self, is_project};
+use crate::tenant::{Exchange, OnHost};
 use crate::text::{self, printable};
 
 const SCENARIOS: &str = "scenarios";
@@ -27,22 +28,52 @@ pub struct Arguments {
     policy: Vec<PolicyChoice>,
     #[command(flatten)]
     overrides: Overrides,
+    #[command(flatten)]
+    on_host: OnHost,
 }
 
-pub fn run(Arguments { path, mut policy, overrides }: Arguments) -> Result<ExitCode> {
+pub fn run(Arguments { path, mut policy, overrides, on_host }: Arguments) -> Result<ExitCode> {
+    if files::is_sealed() {
+        let is_scenario = |file: &&PathBuf| policy.iter().all(|policy| Path::new(&policy.source) != *file);
+        let files: Vec<_> = files::uploads_under(&path).filter(is_scenario).cloned().collect();
+        return judge(&files, &read_all(&files)?, policy, overrides);
+    }
     let is_project = is_project(&path);
-    let files = find_scenarios(&if is_project { path.join(SCENARIOS) } else { path.clone() })?;
-    let scenarios = all_or_every_error(files.iter().map(|file| Scenario::read(file)))?;
+    let top = if is_project { path.join(SCENARIOS) } else { path.clone() };
+    let files = find_scenarios(&top)?;
+    let scenarios = read_all(&files)?;
     if policy.is_empty()
         && let Some(project) = if is_project { Some(path) } else { enclosing_project(&path) }
     {
         policy.push(whole_tree(authoring::build(&project)?.to_string_lossy().into()));
     }
+    let reads: Vec<_> = files.iter().cloned().chain(policy.iter().map(|it| it.source.clone().into())).collect();
+    if on_host.is_wanted(&reads) {
+        // The host builds nothing, so it is told what was built here.
+        let mut arguments = vec!["policy".into(), "test".into()];
+        arguments.extend(policy.iter().map(|it| format!("--policy={}={}", it.queue, it.source)));
+        arguments.extend(overrides.set.iter().map(|(key, value)| format!("--set={key}={value}")));
+        arguments.extend(["--".into(), top.to_string_lossy().into()]);
+        return on_host.run(Exchange { reads, arguments: Some(arguments), ..Exchange::default() });
+    }
+    judge(&files, &scenarios, policy, overrides)
+}
+
+fn read_all(files: &[PathBuf]) -> Result<Vec<Scenario>> {
+    all_or_every_error(files.iter().map(|file| Scenario::read(file)))
+}
+
+fn judge(
+    files: &[PathBuf],
+    scenarios: &[Scenario],
+    policy: Vec<PolicyChoice>,
+    overrides: Overrides,
+) -> Result<ExitCode> {
     let is_unchosen = policy.is_empty();
-    let verdicts = all_or_every_error(Scenario::run_all(&scenarios, &overrides.lineup(policy)?))?;
+    let verdicts = all_or_every_error(Scenario::run_all(scenarios, &overrides.lineup(policy)?))?;
 
     let mut out = io::stdout().lock();
-    for ((file, scenario), verdict) in files.iter().zip(&scenarios).zip(&verdicts) {
+    for ((file, scenario), verdict) in files.iter().zip(scenarios).zip(&verdicts) {
         text::warn(&verdict.warnings);
         show(&mut out, file, scenario, verdict)?;
     }

@@ -63,7 +63,11 @@ async fn next_event(socket: &mut UnixStream) -> Option<Event> {
     JobEvent::decode(&*bytes).ok()?.event
 }
 
-async fn relay<Told: Future>(mut pipe: impl AsyncRead + Unpin, kind: fn(Vec<u8>) -> Event, tell: impl Fn(Event) -> Told) {
+async fn relay<Told: Future>(
+    mut pipe: impl AsyncRead + Unpin,
+    kind: fn(Vec<u8>) -> Event,
+    tell: impl Fn(Event) -> Told,
+) {
     let mut bytes = vec![0; 1 << 16];
     while let Ok(length @ 1..) = pipe.read(&mut bytes).await {
         tell(kind(bytes[..length].to_vec())).await;

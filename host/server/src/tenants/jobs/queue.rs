@@ -142,7 +142,8 @@ mod tests {
     /// Each letter is a user who submits a job. Returns the order in which they start, if the oldest always ends first.
     fn starts(slots: usize, arrivals: &str) -> String {
         let (queue, mut running, mut order) = (Queue::new(slots), Vec::new(), String::new());
-        let mut waiting: Vec<_> = arrivals.chars().map(|it| queue.join(&it.to_string(), Vec::new(), 9).unwrap()).collect();
+        let mut waiting: Vec<_> =
+            arrivals.chars().map(|it| queue.join(&it.to_string(), Vec::new(), 9).unwrap()).collect();
         while !waiting.is_empty() {
             running.extend(waiting.extract_if(.., |it| it.job().running).inspect(|it| order += &it.user));
             assert!(running.len() <= slots);

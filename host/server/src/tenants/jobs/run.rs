@@ -59,7 +59,9 @@ impl Run {
     async fn feed(&self, child: &mut Child, command: JobCommand, mut files: Streaming<JobInput>) -> Result<(), Status> {
         for name in &command.stored {
             for data in stored::fetch(&self.shared, &self.caller, name).await?.chunks(JOB_PIECE_BYTES) {
-                child.feed(&JobInput { part: Some(Part::File(JobFile { name: name.clone(), data: data.into() })) }).await;
+                child
+                    .feed(&JobInput { part: Some(Part::File(JobFile { name: name.clone(), data: data.into() })) })
+                    .await;
             }
         }
         child.feed(&JobInput { part: Some(Part::Command(command)) }).await;
