@@ -61,7 +61,9 @@ impl Watch {
         let mut is_biding = |since: Millis| {
             let later = frozen.at(since + LONGEST_BIDING);
             let is_early = frozen.cluster().now() < since + LONGEST_BIDING;
-            guard == Guard::Usual && is_early && hearing.planner.plan(&later).victims(&later).len() > scene.victims.len()
+            guard == Guard::Usual
+                && is_early
+                && hearing.planner.plan(&later).victims(&later).len() > scene.victims.len()
         };
         let starved = self.starvation.judge(frozen, &hungers, &former, patience);
         let starved = starved.filter(|(since, _)| !is_biding(*since)).map(|(_, reason)| reason);

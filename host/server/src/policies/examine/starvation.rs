@@ -88,9 +88,12 @@ impl Starvation {
                 _ => continue,
             };
             let (leaf, seconds) = (path(hunger.leaf), (now - since) / 1000);
-            verdict = Some((since, format!(
-                "{leaf} stayed starved below its guarantee for {seconds} s, where the previous policy would have {remedy}"
-            )));
+            verdict = Some((
+                since,
+                format!(
+                    "{leaf} stayed starved below its guarantee for {seconds} s, where the previous policy would have {remedy}"
+                ),
+            ));
         }
         verdict
     }
