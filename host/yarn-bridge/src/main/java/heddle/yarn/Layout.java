@@ -25,6 +25,10 @@ final class Layout {
       List.of(
           "yarn.scheduler.capacity.",
           "yarn.resourcemanager.monitor.capacity.preemption.",
+          "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms",
+          "yarn.cluster.max-application-priority",
+          "yarn.node-labels.enabled",
+          "yarn.node-labels.exclusive-enforced-partitions",
           "heddle.");
 
   private Layout() {}

@@ -138,7 +138,7 @@ final class Link {
       throw new IOException("it speaks version " + version + ", and this jar " + Wire.VERSION);
     }
     copy = new ClusterCopy(context, scheduler, notes);
-    Orders.forget();
+    Orders.listenTo(this);
     send(true, false, FIRST_UPDATE);
     isConnected = true;
     Counters.ALL.connections.increment();
@@ -164,7 +164,7 @@ final class Link {
     if (answer.refusal() != null) {
       throw new IOException(answer.refusal());
     }
-    Orders.update(answer.orders(), nextSweep + timeout);
+    Orders.update(this, answer.orders(), nextSweep + timeout);
     if (isRound && !observes) {
       for (Wire.Action action : answer.actions()) {
         if (System.nanoTime() - began > limit) {
@@ -191,9 +191,7 @@ final class Link {
 
   private void disconnect() {
     isConnected = false;
-    if (copy != null) {
-      Orders.forget();
-    }
+    Orders.forget(this);
     IOUtils.closeStream(channel);
     channel = null;
     copy = null;

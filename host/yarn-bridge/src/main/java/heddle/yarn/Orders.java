@@ -24,9 +24,20 @@ final class Orders {
   private static final Set<ApplicationId> CHANGED = ConcurrentHashMap.newKeySet();
   private static volatile long freshUntil = System.nanoTime();
 
+  /** After a refresh or a failover, the link that is ending must not undo its successor's work. */
+  private static Link source;
+
   private Orders() {}
 
-  static void update(List<Wire.Order> orders, long until) {
+  static synchronized void listenTo(Link link) {
+    source = link;
+    forget(link);
+  }
+
+  static synchronized void update(Link from, List<Wire.Order> orders, long until) {
+    if (from != source) {
+      return;
+    }
     for (Wire.Order order : orders) {
       Siblings siblings = new Siblings(order.queue(), order.label());
       if (order.line() == null) {
@@ -40,10 +51,12 @@ final class Orders {
     freshUntil = until;
   }
 
-  static void forget() {
-    freshUntil = System.nanoTime();
-    PLACES.clear();
-    CHANGED.clear();
+  static synchronized void forget(Link from) {
+    if (from == source) {
+      freshUntil = System.nanoTime();
+      PLACES.clear();
+      CHANGED.clear();
+    }
   }
 
   static boolean any() {

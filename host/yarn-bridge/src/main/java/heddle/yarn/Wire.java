@@ -7,7 +7,7 @@ import java.util.Map;
 import org.apache.hadoop.yarn.api.records.Resource;
 import org.apache.hadoop.yarn.api.records.ResourceInformation;
 
-/** The messages on the socket. host/yarn/src/wire.rs describes them, and is the other half. */
+/** The messages on the socket. host/server/src/mirror describes them, and is the other half. */
 final class Wire {
   static final int VERSION = 1;
   static final int MAX_UPDATE_BYTES = 256 << 20;
@@ -60,7 +60,7 @@ final class Wire {
   }
 
   @JsonFormat(shape = JsonFormat.Shape.ARRAY)
-  record Request(boolean master, int priority, long id, String label, List<Long> size) {}
+  record Request(boolean master, int priority, String label, List<Long> size) {}
 
   @JsonFormat(shape = JsonFormat.Shape.ARRAY)
   record Ask(Request request, int count) {}
