@@ -5,6 +5,7 @@ use std::sync::Arc;
 use heddle_api::v1;
 use heddle_resource::Amounts;
 use heddle_sdk::{AppId, Millis};
+use heddle_workload::DEFAULT_QUEUE;
 use nix::sys::signal::Signal;
 
 use crate::access::Caller;
@@ -67,8 +68,11 @@ pub fn submission(
 /// A tenant's names are looked up in its subtree. Anybody else's go to the placement rules as they are.
 fn queue_for(engine: &Engine, caller: &Caller, typed: &str) -> Result<String, Refusal> {
     match caller.subtree() {
-        Some(top) if typed.is_empty() => Ok(caller.queue(engine, "default").unwrap_or_else(|_| top.into())),
+        Some(top) if typed.is_empty() => Ok(caller.queue(engine, DEFAULT_QUEUE).unwrap_or_else(|_| top.into())),
+        None if typed.is_empty() => Ok(DEFAULT_QUEUE.into()),
         Some(top) if !is_within(typed, top) => caller.queue(engine, typed),
+        // As in Hadoop, this is how an app names no queue.
+        None if typed.is_empty() => Ok("default".into()),
         _ => Ok(typed.into()),
     }
 }
