@@ -71,8 +71,6 @@ fn queue_for(engine: &Engine, caller: &Caller, typed: &str) -> Result<String, Re
         Some(top) if typed.is_empty() => Ok(caller.queue(engine, DEFAULT_QUEUE).unwrap_or_else(|_| top.into())),
         None if typed.is_empty() => Ok(DEFAULT_QUEUE.into()),
         Some(top) if !is_within(typed, top) => caller.queue(engine, typed),
-        // As in Hadoop, this is how an app names no queue.
-        None if typed.is_empty() => Ok("default".into()),
         _ => Ok(typed.into()),
     }
 }
