@@ -54,6 +54,11 @@ pub fn assert_mentions(text: &str, parts: &[&str]) {
     }
 }
 
+/// From the environment, for a longer or another run of a test.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |number| number.parse().unwrap())
+}
+
 /// A path in the repository.
 pub fn repository(path: &str) -> String {
     format!("{}/../../{path}", env!("CARGO_MANIFEST_DIR"))
