@@ -113,7 +113,10 @@ impl Connection {
         let mut actions = Vec::new();
         if is_round {
             check_complete(&host.engine)?;
-            actions.extend(policies::run_round(host).iter().filter_map(|decision| action(&host.engine, decision)));
+            for decision in policies::run_round(host) {
+                report(&host.engine.ledger, &decision);
+                actions.extend(action(&host.engine, &decision));
+            }
         }
         Ok(Answer { refusal: None, actions, orders: host.mirror.new_orders(&host.engine) })
     }
@@ -148,6 +151,14 @@ fn check_complete(engine: &Engine) -> Result<(), Refusal> {
     }
     let missing = ledger.mirror.nodes.iter().find(|name| ids.node(name).is_none());
     missing.map_or(Ok(()), |name| Err(Refusal::Conflict(format!("the node {name} could not be added"))))
+}
+
+fn report(ledger: &Ledger, decision: &Decision) {
+    if let Decision::Observed { container, cause } = decision
+        && let Some(name) = ledger.mirror.container_names.name(*container)
+    {
+        tracing::info!("would preempt {}: {:?}", name.escape_debug(), cause.in_words(ledger, container.app));
+    }
 }
 
 fn action(engine: &Engine, decision: &Decision) -> Option<Action> {

@@ -14,7 +14,7 @@ mod record;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use heddle_sdk::Millis;
+use heddle_sdk::{AppId, Millis};
 use serde::{Deserialize, Serialize};
 
 pub use advice::Advice;
@@ -25,7 +25,7 @@ pub use observation::{Observation, Update};
 pub(crate) use record::record;
 
 use crate::Settings;
-use crate::ledger::{ContainerKey, Ledger, NodeName};
+use crate::ledger::{AppName, ContainerKey, Ledger, NodeName};
 use crate::policies::Cause;
 use names::Names;
 use observation::{Share, Stage};
@@ -77,12 +77,17 @@ impl Mirror {
         self.is_on
     }
 
-    /// The number of the app that YARN knows as `name`.
-    pub fn app_named(&self, name: &str) -> Option<u32> {
+    /// Our id for an app or a container that YARN knows as `typed`. Any other text comes back as it is.
+    pub fn own_name(&self, typed: &str) -> String {
+        let app = self.app_named(typed.trim()).map(|app| AppName(AppId(app)).to_string());
+        app.or_else(|| Some(self.container_named(typed.trim())?.to_string())).unwrap_or_else(|| typed.into())
+    }
+
+    fn app_named(&self, name: &str) -> Option<u32> {
         self.app_names.key(name)
     }
 
-    pub fn container_named(&self, name: &str) -> Option<ContainerKey> {
+    fn container_named(&self, name: &str) -> Option<ContainerKey> {
         self.container_names.key(name)
     }
 }

@@ -94,6 +94,8 @@ pub enum Stage {
 pub struct Request {
     pub master: bool,
     pub priority: i32,
+    /// The master's own choice, which need not be unique.
+    pub id: i64,
     pub label: String,
     pub size: Size,
 }

@@ -9,6 +9,7 @@ use super::{Attempt, MASTER_REQUEST, Observation, Reservation};
 use crate::Input;
 use crate::ledger::*;
 
+const LARGEST_ID: i64 = 1000;
 const AWAY: &str = "it ended while the ResourceManager was not connected";
 
 pub(crate) fn record(ledger: &mut Ledger, observation: &Observation) -> Misfit {
@@ -106,14 +107,15 @@ fn add_app(ledger: &mut Ledger, seen: &seen::App, submitted: Millis) -> AppId {
     id
 }
 
-/// Asks that are alike are one request here, since some frameworks give every container an id of its own.
+/// Numbers follow the order of YARN's ids, as Hadoop's choice of victims does. Large ids all count as one, since some
+/// frameworks give each container its own. Asks under one id are told apart by what they are for.
 fn number_of(app: &mut App, seen: &seen::Request, now: Millis) -> u32 {
-    let is_alike = |wish: &Wish| {
-        (wish.priority, wish.size, wish.label.as_deref()) == (seen.priority, seen.size, Some(seen.label.as_str()))
+    let is_other = |Request { wish, .. }: &Request| {
+        (wish.priority, wish.size, wish.label.as_deref()) != (seen.priority, seen.size, Some(seen.label.as_str()))
     };
-    let mut tasks = app.requests.range(..MASTER_REQUEST);
-    let alike = || tasks.rfind(|(_, request)| is_alike(&request.wish)).map(|(number, _)| *number);
-    let number = seen.master.then_some(MASTER_REQUEST).or_else(alike).unwrap_or(app.requests.len() as u32);
+    let first = ((seen.id.clamp(-1, LARGEST_ID) + 1) as u32) << 20;
+    let others = app.requests.range(first..).zip(first..).take_while(|((at, it), next)| *at == next && is_other(it));
+    let number = if seen.master { MASTER_REQUEST } else { first + others.count() as u32 };
     app.requests.entry(number).or_insert_with(|| {
         let wish =
             Wish { size: seen.size, priority: seen.priority, label: Some(seen.label.clone()), ..Wish::default() };

@@ -50,7 +50,7 @@ impl Apps for Calls {
 
     async fn get(&self, request: Request<v1::AppName>) -> Answer<v1::App> {
         self.read(request, |host, caller, name| {
-            let (engine, AppName(id)) = (&host.engine, name.app.parse()?);
+            let (engine, AppName(id)) = (&host.engine, host.engine.ledger.mirror.own_name(&name.app).parse()?);
             let numbers = caller.app(&engine.ledger, id)?.containers.keys().copied();
             let mut app = v1::App { containers: containers(engine, id, numbers), ..shown(engine, id)? };
             let explanation = caller.viewing(engine, |viewer| engine.scheduler.explain_app(id, viewer))?;

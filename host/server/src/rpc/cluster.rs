@@ -107,7 +107,8 @@ fn warnings(host: &Host) -> Vec<String> {
         })
     };
     if host.engine.ledger.mirror.is_on() {
-        return host.disk_trouble().into_iter().collect();
+        let away = "no ResourceManager is connected: see its log, and `heddle yarn setup`";
+        return host.disk_trouble().into_iter().chain((!host.mirror.is_connected()).then(|| away.into())).collect();
     }
     let all = [
         host.disk_trouble(),

@@ -53,6 +53,7 @@ final class AppCopy {
           new Wire.Request(
               true,
               0,
+              0,
               text(asked.getNodeLabelExpression()),
               Wire.amounts(asked.getCapability()));
     }
@@ -150,6 +151,7 @@ final class AppCopy {
     return new Wire.Request(
         master,
         key.getPriority().getPriority(),
+        key.getAllocationRequestId(),
         text(label),
         Wire.amounts(size));
   }

@@ -2,6 +2,8 @@ package heddle.yarn;
 
 import org.apache.hadoop.yarn.server.resourcemanager.monitor.SchedulingEditPolicy;
 import org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.AbstractLeafQueue;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CSQueue;
 import org.apache.hadoop.yarn.server.resourcemanager.scheduler.capacity.CapacitySchedulerConfiguration;
 import org.apache.hadoop.yarn.util.SystemClock;
 
@@ -18,6 +20,9 @@ public final class Preemption extends Observer {
   @Override
   public void editSchedule() {
     if (runRound()) {
+      if (scheduler.getConfiguration().getBoolean("heddle.emulate-hadoop", false)) {
+        lookAsHadoopWould();
+      }
       // Heddle forgets its warnings with each connection. One that keeps breaking before a wait is
       // over would never kill, so it must not keep Hadoop's policy from doing so.
       if (answeredInRow++ * getMonitoringInterval() > waitBeforeKill()) {
@@ -34,6 +39,21 @@ public final class Preemption extends Observer {
       }
       Counters.ALL.hadoopRounds.increment();
       hadoops.editSchedule();
+    }
+  }
+
+  /** A leaf renews its order and its user limit when they are read, which shows in allocations. */
+  private void lookAsHadoopWould() {
+    for (CSQueue queue : scheduler.getCapacitySchedulerQueueManager().getQueues().values()) {
+      if (queue instanceof AbstractLeafQueue leaf) {
+        for (String label : leaf.getNodeLabelsForQueue()) {
+          leaf.getTotalPendingResourcesConsideringUserLimit(
+              scheduler.getClusterResource(), label, false);
+        }
+        if (!leaf.getPreemptionDisabled()) {
+          leaf.getOrderingPolicy().getPreemptionIterator();
+        }
+      }
     }
   }
 

@@ -60,7 +60,7 @@ final class Wire {
   }
 
   @JsonFormat(shape = JsonFormat.Shape.ARRAY)
-  record Request(boolean master, int priority, String label, List<Long> size) {}
+  record Request(boolean master, int priority, long id, String label, List<Long> size) {}
 
   @JsonFormat(shape = JsonFormat.Shape.ARRAY)
   record Ask(Request request, int count) {}
