@@ -203,6 +203,15 @@ pub enum Decision {
 }
 
 impl Input {
+    /// To an app, a container or a token.
+    pub fn puts_an_end(&self) -> bool {
+        use tenants::Change::{Removed, Rotated};
+        matches!(
+            self,
+            Self::Finished { .. } | Self::Released { .. } | Self::UserRemoved(_) | Self::Tenant(Removed(_) | Rotated { .. })
+        )
+    }
+
     /// The container that it changes by itself, with no decision.
     pub fn container(&self) -> Option<ContainerKey> {
         match self {

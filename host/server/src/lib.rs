@@ -15,6 +15,7 @@ pub mod mirror;
 mod orders;
 pub mod policies;
 mod refusal;
+pub mod replay;
 mod rpc;
 mod server;
 pub mod settings;

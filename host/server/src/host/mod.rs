@@ -111,13 +111,13 @@ impl Host {
         self.take_from(None, input)
     }
 
-    /// Takes an input that a user asks for. Unlike the others, it is refused while the disk is full.
+    /// Takes an input that a user asks for. Unlike the others, it is refused while the disk is full, unless it
+    /// only puts an end to something.
     pub fn request(&mut self, by: &str, input: Input) -> Result<Vec<Decision>, Refusal> {
         if !matches!(input, Input::UserAdded { .. } | Input::UserRemoved(_) | Input::Policy(_) | Input::Tenant(_)) {
             self.check_own_cluster()?;
         }
-        let frees_room = matches!(input, Input::Finished { .. } | Input::Released { .. } | Input::UserRemoved(_));
-        match self.disk_trouble().filter(|_| !frees_room) {
+        match self.disk_trouble().filter(|_| !input.puts_an_end()) {
             Some(trouble) => Err(Refusal::Exhausted(trouble)),
             None => self.take_from(Some(by.into()), input),
         }

@@ -1,6 +1,7 @@
 //! `heddle.v1.Masters`.
 
 use heddle_api::v1::{self, masters_server::Masters};
+use heddle_sdk::{AppId, FIRST_GROWTH_ID};
 use tonic::Request;
 
 use super::{Answer, Calls, apps, wishes};
@@ -17,8 +18,6 @@ pub const RULES: &[Rule] = &[
     Rule { path: "/heddle.v1.Masters/Finish", admits: Users },
 ];
 
-/// The scheduler has its own use for larger ones.
-const MAX_REQUEST_ID: u32 = i32::MAX as u32;
 
 #[tonic::async_trait]
 impl Masters for Calls {
@@ -26,8 +25,8 @@ impl Masters for Calls {
         self.change(request, |host, caller, _, ask| {
             let (AppName(app), request) = (ask.app.parse()?, ask.request);
             check_framework(&host.engine.ledger, caller, app)?;
-            if request > MAX_REQUEST_ID {
-                return Err(Refusal::Invalid(format!("a request's id is at most {MAX_REQUEST_ID}")));
+            if request >= FIRST_GROWTH_ID {
+                return Err(Refusal::Invalid(format!("a request's id must be below {FIRST_GROWTH_ID}")));
             }
             let wish = wishes::wish(&host.engine, ask)?;
             host.request(&caller.name, Input::Asked { app, request, wish }).map(|_| v1::Done {})
@@ -83,7 +82,7 @@ impl Masters for Calls {
     }
 }
 
-fn check_framework(ledger: &Ledger, caller: &Caller, app: heddle_sdk::AppId) -> Result<(), Refusal> {
+fn check_framework(ledger: &Ledger, caller: &Caller, app: AppId) -> Result<(), Refusal> {
     match caller.own_app(ledger, app)?.submission.tasks {
         Some(_) => {
             Err(Refusal::Conflict(format!("{} was submitted with tasks, so the host is its master", AppName(app))))
