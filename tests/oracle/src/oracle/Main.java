@@ -131,6 +131,8 @@ public final class Main {
           "slowest_round_ms",
           simulation.roundMillis.stream().mapToDouble(ms -> ms).max().orElse(0));
       figures.put(
+          "copy_seconds", simulation.bridge == null ? 0 : simulation.bridge.copyNanos / 1e9);
+      figures.put(
           "live_containers",
           simulation.cluster.scheduler.getRootQueueMetrics().getAllocatedContainers());
       System.gc();

@@ -29,6 +29,7 @@ import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.RMContext;
 import org.apache.hadoop.yarn.server.resourcemanager.amlauncher.AMLauncherEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.amlauncher.AMLauncherEventType;
+import org.apache.hadoop.yarn.server.resourcemanager.monitor.SchedulingEditPolicy;
 import org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMApp;
 import org.apache.hadoop.yarn.server.resourcemanager.rmapp.RMAppEvent;
@@ -54,6 +55,7 @@ final class Simulation implements AutoCloseable {
   final Cluster cluster;
   final List<Double> roundMillis = new ArrayList<>();
   int allocations;
+  Bridge bridge;
   private final Workload workload;
   private final Consumer<Map<String, Object>> log;
   private final RMContext context;
@@ -74,11 +76,7 @@ final class Simulation implements AutoCloseable {
     Deque<Workload.App> due =
         new ArrayDeque<>(
             workload.apps.stream().sorted(Comparator.comparingDouble(app -> app.submit)).toList());
-    var policy =
-        cluster.conf.getBoolean(YarnConfiguration.RM_SCHEDULER_ENABLE_MONITORS, false)
-            ? new ProportionalCapacityPreemptionPolicy(
-                context, cluster.scheduler, SystemClock.getInstance())
-            : null;
+    SchedulingEditPolicy policy = preemption();
     long tick = cluster.conf.getLong(YarnConfiguration.RM_NM_HEARTBEAT_INTERVAL_MS, 1000);
     long nextRound = 0;
     for (long now = 0;
@@ -104,8 +102,25 @@ final class Simulation implements AutoCloseable {
         roundMillis.add((System.nanoTime() - start) / 1e6);
         nextRound = now + policy.getMonitoringInterval();
         settle();
+      } else if (bridge != null) {
+        bridge.copy();
       }
     }
+    if (bridge != null) {
+      bridge.requireEveryRound();
+    }
+  }
+
+  /** Null if preemption is off. */
+  private SchedulingEditPolicy preemption() throws Exception {
+    if (!cluster.conf.getBoolean(YarnConfiguration.RM_SCHEDULER_ENABLE_MONITORS, false)) {
+      return null;
+    } else if (Bridge.HEDDLE != null) {
+      bridge = new Bridge(cluster, workload);
+      return bridge.policy;
+    }
+    return new ProportionalCapacityPreemptionPolicy(
+        context, cluster.scheduler, SystemClock.getInstance());
   }
 
   private void submit(Workload.App spec) throws Exception {
@@ -282,5 +297,8 @@ final class Simulation implements AutoCloseable {
   @Override
   public void close() {
     cluster.close();
+    if (bridge != null) {
+      bridge.close();
+    }
   }
 }
