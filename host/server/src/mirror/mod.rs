@@ -83,11 +83,11 @@ impl Mirror {
         app.or_else(|| Some(self.container_named(typed.trim())?.to_string())).unwrap_or_else(|| typed.into())
     }
 
-    fn app_named(&self, name: &str) -> Option<u32> {
+    pub fn app_named(&self, name: &str) -> Option<u32> {
         self.app_names.key(name)
     }
 
-    fn container_named(&self, name: &str) -> Option<ContainerKey> {
+    pub fn container_named(&self, name: &str) -> Option<ContainerKey> {
         self.container_names.key(name)
     }
 }
