@@ -6,13 +6,17 @@ use rustc_hash::FxHashMap;
 use super::lines::reordered_queues;
 use super::ordering::{AppsOf, Expiring};
 use super::{Planner, Revision, SetupError, Source};
-use crate::state::{Ranking, SortKey, State};
+use crate::state::{Apps, Ranking, SortKey, State};
 use crate::{Frozen, Scheduler};
 
 #[derive(Default)]
-pub struct Prepared(pub(super) Vec<KeyedLeaf>);
+pub struct Prepared {
+    leaves: Vec<KeyedLeaf>,
+    /// As they were. One that is still shared with the scheduler has not changed, and need not be looked at.
+    apps: Apps,
+}
 
-pub(super) struct KeyedLeaf {
+struct KeyedLeaf {
     leaf: QueueId,
     source: Source,
     ranking: Ranking,
@@ -35,7 +39,7 @@ impl Planner {
             self.key_afresh(AppsOf(leaf), &orderer, state).ok()?;
             Some(KeyedLeaf::take(state, leaf, orderer.source))
         });
-        Ok(Prepared(keyed.collect()))
+        Ok(Prepared { leaves: keyed.collect(), apps: frozen.state.apps.clone() })
     }
 }
 
@@ -54,21 +58,30 @@ impl KeyedLeaf {
 }
 
 impl Scheduler {
-    /// Leaves the leaf's old keys in `keyed`, to be dropped elsewhere.
-    pub(super) fn adopt_keys(&mut self, keyed: &mut KeyedLeaf) {
+    /// Leaves the old keys in `prepared`, to be dropped elsewhere.
+    pub(super) fn adopt_keys(&mut self, prepared: &mut Prepared) {
+        prepared.leaves.iter_mut().for_each(|keyed| self.adopt_leafs_keys(keyed, &prepared.apps));
+    }
+
+    fn adopt_leafs_keys(&mut self, keyed: &mut KeyedLeaf, then: &Apps) {
         let (state, leaf, id) = (&mut self.state, keyed.leaf, self.policies.id_of(&keyed.source));
         if state.queues[leaf.index()].ordering.chosen != id || state.scale.total != keyed.total {
             return;
         }
+        let keyed_users = keyed.users.len();
         keyed.users.retain(|&slot, (facts, _)| state.facts_of_user(leaf, slot) == *facts);
+        let has_every_user = keyed.users.len() == keyed_users;
         let members = &mut state.leaf_mut(leaf).members;
         members.forget_keys();
         keyed.users.iter().for_each(|(&slot, (_, key))| members[slot].key = Some(*key));
 
         let (mut ranking, needs) = (std::mem::take(&mut state.leaf_mut(leaf).ranking), keyed.ranking.needs);
         let still_right = |seat: u32, id: u32| {
-            let has_user_key = || state.leaf(leaf).members[state.apps[AppId(id)].member].key.is_some();
-            state.facts_of_app(AppId(id)) == keyed.apps[seat as usize] && (!needs.by_user || has_user_key())
+            let (id, app) = (AppId(id), &state.apps[AppId(id)]);
+            let is_untouched = then.get(id).is_some_and(|earlier| std::ptr::eq(app, earlier));
+            let has_user_key =
+                || (is_untouched && has_every_user) || state.leaf(leaf).members[app.member].key.is_some();
+            (is_untouched || state.facts_of_app(id) == keyed.apps[seat as usize]) && (!needs.by_user || has_user_key())
         };
         keyed.ranking = ranking.adopt(std::mem::take(&mut keyed.ranking), still_right);
         ranking.keyed_by = id;

@@ -49,7 +49,7 @@ impl Scheduler {
         let policies = remove.into_iter().filter_map(unload).collect();
         add.into_iter().for_each(|(revision, policy)| self.policies.add(Source::Revision(revision.number), policy));
         changed.iter().for_each(|post| self.choose_orderings_under(post.scope));
-        prepared.0.iter_mut().for_each(|keyed| self.adopt_keys(keyed));
+        self.adopt_keys(&mut prepared);
         changed.iter().filter(|post| post.has_a_say_in_rounds()).for_each(|post| self.withdraw_verdicts(post));
         if half_lives.into_iter().filter(|&half_life| self.state.history.keep(half_life)).count() > 0 {
             self.state.recount_history();

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use heddle_sdk::{AppId, ContainerId, Millis, NodeId, PartitionId, QueueId, Resources, UserId};
 use rustc_hash::FxHashMap;
+// It has no weak count, so changing an app that is not shared costs a plain load and no atomic write.
+use triomphe::Arc as Shared;
 
 use super::{ByPartition, Roster};
 
@@ -134,12 +136,13 @@ impl App {
 }
 
 /// Recent apps are found by index. Once most of those around it have ended, an app moves to a map, so that memory
-/// follows the apps that live rather than the ids that were ever given.
+/// follows the apps that live rather than the ids that were ever given. A copy shares each app until one of
+/// the two changes it.
 #[derive(Clone, Default)]
 pub struct Apps {
-    recent: Vec<Option<Box<App>>>,
+    recent: Vec<Option<Shared<App>>>,
     first_recent: u32,
-    older: BTreeMap<AppId, Box<App>>,
+    older: BTreeMap<AppId, Shared<App>>,
     live: u32,
     pub next_id: AppId,
 }
@@ -150,7 +153,7 @@ impl Apps {
         self.live += 1;
         self.next_id = self.next_id.max(AppId(id.0.saturating_add(1)));
         if id.0 < self.first_recent {
-            return drop(self.older.insert(id, Box::new(app)));
+            return drop(self.older.insert(id, Shared::new(app)));
         }
         let longest = 4096 + 8 * self.live as usize;
         if self.place(id) >= self.recent.len().max(longest) {
@@ -161,7 +164,7 @@ impl Apps {
         }
         let place = self.place(id);
         self.recent.resize_with(self.recent.len().max(place + 1), || None);
-        self.recent[place] = Some(Box::new(app));
+        self.recent[place] = Some(Shared::new(app));
     }
 
     pub fn remove(&mut self, id: AppId) {
@@ -199,13 +202,13 @@ impl Apps {
 }
 
 #[cold]
-fn find_older(older: &BTreeMap<AppId, Box<App>>, id: AppId) -> Option<&App> {
+fn find_older(older: &BTreeMap<AppId, Shared<App>>, id: AppId) -> Option<&App> {
     older.get(&id).map(|app| &**app)
 }
 
 #[cold]
-fn find_older_mut(older: &mut BTreeMap<AppId, Box<App>>, id: AppId) -> Option<&mut App> {
-    older.get_mut(&id).map(|app| &mut **app)
+fn find_older_mut(older: &mut BTreeMap<AppId, Shared<App>>, id: AppId) -> Option<&mut App> {
+    older.get_mut(&id).map(Shared::make_mut)
 }
 
 impl Index<AppId> for Apps {
@@ -222,7 +225,7 @@ impl IndexMut<AppId> for Apps {
     fn index_mut(&mut self, id: AppId) -> &mut App {
         let place = self.place(id);
         let app = match self.recent.get_mut(place) {
-            Some(app) => app.as_deref_mut(),
+            Some(app) => app.as_mut().map(Shared::make_mut),
             None => find_older_mut(&mut self.older, id),
         };
         app.expect("the books name only apps that exist")

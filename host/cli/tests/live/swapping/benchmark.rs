@@ -16,7 +16,7 @@ const PUSHES: u8 = 10;
 fn report(what: &str, mut times: Vec<Duration>) {
     times.sort();
     let [median, most] = [times.len() / 2, times.len() - 1].map(|place| times[place].as_secs_f64() * 1000.0);
-    println!("{what:<58} median {median:8.2} ms, longest {most:8.2} ms, of {}", times.len());
+    println!("{what:<44} median {median:8.2} ms, longest {most:8.2} ms, of {}", times.len());
 }
 
 /// The processor time of the host's scheduling thread, to the nanosecond.
@@ -42,7 +42,7 @@ impl Stopwatch {
     }
 }
 
-/// A swap pauses scheduling several times, and might leave work for the next grant. This adds all of that up.
+/// A swap pauses scheduling several times, and this adds them up. Any work that it left would show in the next grant.
 #[test]
 #[ignore = "a benchmark"]
 fn pause_at_ten_thousand_apps() {
@@ -64,18 +64,19 @@ fn pause_at_ten_thousand_apps() {
         cluster.node.finish(&cluster.node.running()[0], 0);
         wait_until("the next grant", || cluster.node.running().len() == 1000);
     };
-    next_grant();
-    report("a task's end and the next grant, with no swap", (0..SWAPS).map(|_| stopwatch.time(next_grant)).collect());
-    for pair in [["deadline", "fair"], ["fair-share", "drf"], ["least-waste", "capacity"]] {
-        let revisions = pair.map(|name| cluster.policy(&["push", name]).line());
-        let swaps = revisions.iter().cycle().take(SWAPS).map(|revision| {
-            let request = PromoteRequest { revision: revision.clone(), ..Default::default() };
-            stopwatch.time(|| {
-                block_on(policies.promote(request)).unwrap();
-                next_grant();
-            })
-        });
-        report(&format!("the same, after a swap of {}", pair.join(" and ")), swaps.collect());
+    for pair in [["least-waste", "capacity"], ["deadline", "fair"], ["fair-share", "drf"]] {
+        let (revisions, mut times) =
+            (pair.map(|name| cluster.policy(&["push", name]).line()), [const { Vec::new() }; 3]);
+        for revision in revisions.into_iter().cycle().take(SWAPS) {
+            let request = PromoteRequest { revision, ..Default::default() };
+            times[0].push(stopwatch.time(|| drop(block_on(policies.promote(request)).unwrap())));
+            times[1..].iter_mut().for_each(|times| times.push(stopwatch.time(next_grant)));
+        }
+        let swap = format!("a swap between {}", pair.join(" and "));
+        [&swap, "  the first grant after it", "  the second"]
+            .into_iter()
+            .zip(times)
+            .for_each(|(what, times)| report(what, times));
     }
 }
 
