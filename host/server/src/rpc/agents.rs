@@ -84,7 +84,8 @@ fn admit(host: &mut Host, hello: v1::Hello, link: Link) -> Result<(LinkId, order
 fn facts(engine: &Engine, hello: &v1::Hello) -> Result<NodeFacts, Refusal> {
     let v1::Hello { name, identity, size, rack, label, enforcement, only_account, containers, cluster } = hello;
     if *cluster != engine.ledger.cluster && !cluster.is_empty() && !containers.is_empty() {
-        return Err(Refusal::Conflict(format!("{name:.200} still holds the containers of another cluster")));
+        let remedy = "join that one until they have ended or, if it is gone, give the agent a new HEDDLE_HOME";
+        return Err(Refusal::Conflict(format!("{name:.200} still holds the containers of another cluster: {remedy}")));
     }
     [name, label].into_iter().filter(|word| *word == name || !word.is_empty()).try_for_each(|word| check_name(word))?;
     if [identity, size, rack, enforcement, only_account].iter().any(|fact| fact.len() > MAX_FACT_BYTES) {
