@@ -1,6 +1,5 @@
 //! `heddle serve`.
 
-use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -15,7 +14,8 @@ use heddle_server::{Options, Server, Shared};
 use nix::libc::SIGXFSZ;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::{client, inputs, node, text};
+use crate::insight::LogFlags;
+use crate::{client, inputs, node};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -41,10 +41,13 @@ pub struct Flags {
     /// Also listen on the network, with TLS, at an address such as 0.0.0.0:7450
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<String>,
+    #[command(flatten)]
+    pub log: LogFlags,
 }
 
 pub fn run(Arguments { local, node_size, conf, flags }: Arguments) -> Result<ExitCode> {
-    host(flags.options(conf)?, async |shared, ready| {
+    let log = flags.log;
+    host(log, flags.options(conf)?, async |shared, ready| {
         if !local {
             ready("");
             return std::future::pending().await;
@@ -54,7 +57,7 @@ pub fn run(Arguments { local, node_size, conf, flags }: Arguments) -> Result<Exi
         let enforcement = match agent.enforcement() {
             Ok(means) => format!("enforced by {means}"),
             Err(why) => {
-                text::warn([format!("tasks are not held to their sizes here: {why}")]);
+                log.warn([format!("tasks are not held to their sizes here: {why}")]);
                 "not enforced".into()
             }
         };
@@ -88,18 +91,22 @@ impl Flags {
 
 /// Runs a host until it is told to stop, or `beside` ends. That calls its second argument once all is ready, with any
 /// words to add to the line that says so.
-pub fn host(options: Options, beside: impl AsyncFnOnce(Arc<Shared>, &dyn Fn(&str)) -> Result<()>) -> Result<ExitCode> {
-    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
+pub fn host(
+    log: LogFlags,
+    options: Options,
+    beside: impl AsyncFnOnce(Arc<Shared>, &dyn Fn(&str)) -> Result<()>,
+) -> Result<ExitCode> {
+    log.start();
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         // Then a write past the limit on file size fails as on a full disk, and does not end the process.
         let _too_large = signal(SignalKind::from_raw(SIGXFSZ))?;
         let server = Server::start(options).await?;
-        text::warn(&server.warnings);
+        log.warn(&server.warnings);
         let (shared, socket) = (server.shared.clone(), heddle_api::socket_path(&server.shared.home.folder));
         let network = server.address.map(|address| format!(" and {address}")).unwrap_or_default();
-        let ready = |words: &str| eprintln!("ready on {}{network}{words}", socket.display());
+        let ready = |words: &str| log.say(&format!("ready on {}{network}{words}", socket.display()));
         let until = async {
             tokio::select! {
                 outcome = beside(shared, &ready) => outcome,

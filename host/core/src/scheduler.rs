@@ -139,6 +139,11 @@ impl Scheduler {
         (share.guarantee, share.maximum)
     }
 
+    /// What a queue's subtree holds, reservations included.
+    pub fn used(&self, queue: QueueId, partition: PartitionId) -> Resources {
+        self.state.books(queue, partition).used
+    }
+
     /// All that the apps in a queue's subtree wait for.
     pub fn pending(&self, queue: QueueId, partition: PartitionId) -> Resources {
         self.state.books(queue, partition).pending

@@ -16,7 +16,7 @@ pub mod words;
 pub use contender::{Contender, Sweep};
 pub use export::{to_json, write_csv};
 pub use measures::{Change, MEASURES, Measure, Played, Subject, queues_side_by_side};
-pub use page::write_page;
+pub use page::{THEME, write_page};
 pub use parting::Parting;
 pub use race::{MAX_CONTENDERS, Race, RaceError};
 pub use usage::{Meter, Usage};

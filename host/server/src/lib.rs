@@ -9,6 +9,7 @@ pub mod engine;
 mod entry;
 pub mod home;
 pub mod host;
+mod insight;
 pub mod journal;
 pub mod ledger;
 pub mod mirror;

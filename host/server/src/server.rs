@@ -15,6 +15,7 @@ use crate::access::{self, Directory};
 use crate::engine::Engine;
 use crate::home::{Home, HomeError, journal_in};
 use crate::host::{Clock, Handle, Job, wall_clock};
+use crate::insight::{self, Insight};
 use crate::journal::{JournalError, Writer};
 use crate::ledger::Ledger;
 use crate::policies::Deployment;
@@ -38,6 +39,7 @@ pub struct Shared {
     pub home: Home,
     pub handle: Handle,
     pub(crate) directory: RwLock<Directory>,
+    pub(crate) insight: Insight,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -75,7 +77,8 @@ impl Server {
         getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, most)| setrlimit(Resource::RLIMIT_NOFILE, most, most)).ok();
         let listeners = Listeners::bind(&home, options.listen.as_deref()).await?;
         let (handle, jobs) = Handle::new();
-        let shared = Arc::new(Shared { options, home, handle, directory: RwLock::new(Directory::new()) });
+        let (directory, insight) = (RwLock::new(Directory::new()), Insight::default());
+        let shared = Arc::new(Shared { options, home, handle, directory, insight });
 
         let ((open, opened), (end, ended)) = (oneshot::channel(), oneshot::channel());
         let (theirs, runtime) = (shared.clone(), tokio::runtime::Handle::current());
@@ -96,6 +99,7 @@ impl Server {
         let outcome = tokio::select! {
             outcome = until => outcome,
             never = self.listeners.serve(&self.shared) => match never {},
+            never = insight::keep(&self.shared) => match never {},
             ended = &mut self.ended => return Err(ended.ok().and_then(Result::err).unwrap_or(ServerError::Failed)),
         };
         drop(self.listeners);

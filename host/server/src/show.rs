@@ -102,18 +102,21 @@ impl From<Ending> for v1::container::Ending {
     }
 }
 
-pub fn node(ledger: &Ledger, name: &str, node: &Node) -> v1::Node {
+pub fn node_state(node: &Node) -> v1::node::State {
     use v1::node::State;
-    let state = match node.presence {
+    match node.presence {
         _ if node.draining && node.containers.is_empty() => State::Drained,
         Presence::Lost => State::Lost,
         Presence::Silent => State::Silent,
         Presence::Connected if node.draining => State::Draining,
         Presence::Connected => State::Ready,
-    };
+    }
+}
+
+pub fn node(ledger: &Ledger, name: &str, node: &Node) -> v1::Node {
     v1::Node {
         name: name.into(),
-        state: state.into(),
+        state: node_state(node).into(),
         rack: node.facts.rack.clone(),
         label: node.facts.label.clone(),
         total: amounts(ledger, node.facts.size.0),

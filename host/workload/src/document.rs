@@ -10,7 +10,7 @@ use serde_json::ser::Formatter;
 use crate::input::Input;
 use crate::limits::{MAX_ALIAS_EXPANSION, MAX_NESTING, MAX_YAML_BYTES};
 use crate::recognise::is_json;
-use crate::{Error, Fault, Trace, Workload};
+use crate::{Error, Fault, Trace};
 
 pub(crate) fn read_json(input: Input) -> Result<Trace, Fault> {
     Ok(Trace { workload: serde_json::from_reader(input)?, ..Trace::default() })
@@ -59,7 +59,8 @@ fn from_yaml<T: DeserializeOwned>(text: &str) -> Result<T, Fault> {
 }
 
 /// Writes a workload that [`read`](crate::read) reads back exactly, leaving out fields that have their defaults.
-pub fn write_json(workload: &Workload, out: impl Write) -> io::Result<()> {
+/// It lays out a scenario as well.
+pub fn write_json(workload: &impl Serialize, out: impl Write) -> io::Result<()> {
     let mut out = BufWriter::new(out);
     workload.serialize(&mut serde_json::Serializer::with_formatter(&mut out, LineEach::default()))?;
     writeln!(out)?;

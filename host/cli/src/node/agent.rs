@@ -1,6 +1,5 @@
 //! `heddle agent`.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -10,7 +9,8 @@ use heddle_agent::{Agent, Error, Options, is_plain_name, read_token, token_path}
 use heddle_api::{Target, Token};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::{client, inputs, text};
+use crate::insight::LogFlags;
+use crate::{client, inputs};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -44,6 +44,8 @@ pub struct Arguments {
     /// Join even if tasks cannot be held to their sizes here
     #[arg(long)]
     allow_unenforced: bool,
+    #[command(flatten)]
+    log: LogFlags,
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
@@ -60,7 +62,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         allow_unenforced: arguments.allow_unenforced,
         ..super::options(folder, target, name)
     };
-    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
+    arguments.log.start();
     client::block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let agent = match Agent::open(options) {
@@ -69,7 +71,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         };
         match agent.enforcement() {
             Ok(means) => tracing::info!("offering {}, enforced by {means}", agent.size()),
-            Err(why) => text::warn([format!("offering {}, but limits are not enforced: {why}", agent.size())]),
+            Err(why) => {
+                arguments.log.warn([format!("offering {}, but limits are not enforced: {why}", agent.size())]);
+            }
         }
         let shutdown = async {
             tokio::select! {

@@ -40,7 +40,7 @@ pub enum Yarn {
 pub fn run(Command::Yarn(command): Command) -> Result<ExitCode> {
     match command {
         Yarn::Serve(flags) => {
-            serve::host(Options { mirror: true, ..flags.options(Vec::new())? }, async |shared, ready| {
+            serve::host(flags.log, Options { mirror: true, ..flags.options(Vec::new())? }, async |shared, ready| {
                 let socket = socket_path(&shared.home.folder);
                 heddle_yarn::listen(shared).with_context(|| format!("cannot listen on {}", socket.display()))?;
                 ready(&format!(", and for the ResourceManager on {}", socket.display()));

@@ -53,9 +53,9 @@ impl EvictionExplanation {
     }
 
     /// By which policy, for whom and why.
-    pub(super) fn grounds(&self) -> String {
+    pub fn grounds(&self) -> String {
         let Identity { name, version, digest, revision } = &*self.policy;
-        let revision = revision.map_or(String::new(), |revision| format!("revision {revision}, "));
+        let revision = revision.map_or(String::new(), |revision| format!("revision rev-{revision}, "));
         let whom = match &self.beneficiary {
             Beneficiary::Unnamed => String::new(),
             Beneficiary::App { name, queue } => format!(" for {name} in {queue}"),

@@ -14,6 +14,9 @@ use serde::Serialize;
 use crate::words::{count, duration, printable};
 use crate::{Change, MEASURES, Measure, Parting, Played, Subject};
 
+/// The colours and type that this page and the host's have in common.
+pub const THEME: &str = include_str!("theme.css");
+
 #[derive(Serialize)]
 struct Row<'a> {
     name: &'a str,
@@ -38,7 +41,7 @@ pub fn write_page(workload: &str, runs: &[Played], notes: &[String], mut out: im
         notes => Serde(notes),
         charts => Serde(cluster::charts(runs)),
         queues => Serde(queues::queues(runs)),
-        style => Value::from_safe_string(include_str!("page.css").into()),
+        style => Value::from_safe_string([THEME, include_str!("page.css")].concat()),
         script => Value::from_safe_string(include_str!("page.js").into()),
     };
     let mut templates = Environment::new();

@@ -61,7 +61,9 @@ impl Caller {
         let find = |top| engine.scheduler.config().find_queue(top).ok_or_else(|| Refusal::no_such("queue", top));
         Ok(explain(&Viewer {
             within: self.subtree().map(find).transpose()?.map(|top| QueueId(top as u32)),
-            may_read: &|_: &Identity| self.subtree().is_none(),
+            may_read: &|policy: &Identity| {
+                self.subtree().is_none() || engine.ledger.policies.is_owned_by(policy.revision, &self.name)
+            },
             app_name: &|app| AppName(app).to_string(),
             node_name: &|node| engine.ids.node_name(node).to_string(),
         }))

@@ -19,7 +19,7 @@ pub use links::{Link, LinkId};
 use crate::access::Directory;
 use crate::engine::Engine;
 use crate::journal::{self, Batch, JournalError, Writer};
-use crate::{Decision, Entry, Input, Refusal, Shared, mirror, policies, tenants};
+use crate::{Decision, Entry, Input, Refusal, Shared, insight, mirror, policies, tenants};
 use links::Links;
 use timers::Timers;
 use watchers::Watchers;
@@ -36,6 +36,7 @@ pub struct Host {
     pub policies: policies::Live,
     pub tenants: tenants::Live,
     pub mirror: mirror::Live,
+    pub(crate) followed: insight::Followed,
     links: Links,
     watchers: Watchers,
     timers: Timers,
@@ -65,6 +66,7 @@ impl Host {
             policies: policies::Live::default(),
             tenants: tenants::Live::default(),
             mirror: mirror::Live::new(&engine.ledger),
+            followed: insight::Followed::after_start(&engine.ledger),
             batch: Batch::default(),
             bytes_written: length,
             is_stirred: true,
@@ -147,6 +149,7 @@ impl Host {
         self.give_orders(entry);
         self.watchers.note(entry, &self.engine);
         self.timers.note(entry, &self.engine.ledger);
+        insight::note(self, entry);
         policies::after_entry(self, entry);
         tenants::after_entry(self, entry);
     }

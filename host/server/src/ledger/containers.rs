@@ -15,6 +15,9 @@ pub struct Container {
     pub node: NodeName,
     /// As its node last confirmed.
     pub size: Size,
+    /// Since when its request had been waiting.
+    #[serde(default)]
+    pub asked: Millis,
     pub started: Millis,
     pub ordered_by: Orderers,
     /// False while a framework has launched nothing in it.
@@ -130,6 +133,7 @@ impl Ledger {
             task: asked.take_task(),
             node: name.clone(),
             size: asked.wish.size,
+            asked: asked.since,
             started: self.now,
             ordered_by: by.clone(),
             launched: app.submission.tasks.is_some(),

@@ -170,6 +170,7 @@ fn start(ledger: &mut Ledger, key: ContainerKey, request: u32, seen: &seen::Cont
         task,
         node,
         size: seen.request.size,
+        asked: asked.since.min(started),
         started,
         ordered_by: Default::default(),
         launched: true,

@@ -24,7 +24,7 @@ use tonic::{Request, Response, Status};
 pub use listen::Listeners;
 
 use crate::access::{Admits, Caller, Rule};
-use crate::{Host, Refusal, Shared, policies, tenants};
+use crate::{Host, Refusal, Shared, insight, policies, tenants};
 
 type Answer<T> = Result<Response<T>, Status>;
 type Answers<T> = BoxStream<'static, Result<T, Status>>;
@@ -39,7 +39,7 @@ const STANDARD: &[Rule] = &[
 /// One for each call that the host answers.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
     let own = [STANDARD, agents::RULES, apps::RULES, cluster::RULES, masters::RULES, users::RULES];
-    own.into_iter().chain([policies::RULES, tenants::RULES]).flatten()
+    own.into_iter().chain([insight::RULES, policies::RULES, tenants::RULES]).flatten()
 }
 
 fn router(shared: &Arc<Shared>) -> axum::Router {
@@ -61,7 +61,7 @@ fn router(shared: &Arc<Shared>) -> axum::Router {
         .add_service(UsersServer::new(calls));
     policies::routes(&mut routes, shared);
     tenants::routes(&mut routes, shared);
-    gate::around(routes.routes().into_axum_router(), shared)
+    gate::around(insight::routes(routes.routes().into_axum_router(), shared), shared)
 }
 
 #[derive(Clone)]

@@ -32,6 +32,7 @@ pub(crate) struct FrozenApp {
     pub tags: Vec<String>,
     #[serde(default, with = "amounts::optional")]
     pub master: Option<Arc<Amounts>>,
+    pub master_node: Option<String>,
     #[serde(default, with = "time::optional")]
     pub age: Option<Millis>,
     #[serde(default, with = "time::optional")]

@@ -100,7 +100,8 @@ impl<O: Observer> Stage<'_, O> {
 
         let mut parts: Vec<(Part, Option<&str>)> = Vec::new();
         for (index, app) in apps.iter().enumerate() {
-            parts.extend((app.master.is_some() && app.running.is_some()).then_some(((index, None), None)));
+            let master = ((index, None), app.master_node.as_deref());
+            parts.extend((app.master.is_some() && app.running.is_some()).then_some(master));
             let seated =
                 app.groups().enumerate().filter(|(at, group)| *at < app.running_groups() || group.node.is_some());
             parts.extend(seated.map(|(at, group)| ((index, Some(at)), group.node.as_deref())));
