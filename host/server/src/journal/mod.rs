@@ -48,16 +48,16 @@ impl Journal {
     /// The ledger as it was last acknowledged. An empty folder begins with `founding`.
     pub fn recover(&self, founding: impl FnOnce() -> Ledger) -> Result<(Ledger, Tail), JournalError> {
         if self.numbers("snapshot")?.is_empty() {
-            if !self.numbers("segment")?.is_empty() {
+            let is_blank = |path: PathBuf| path.metadata().is_ok_and(|it| it.len() == frames::HEADER_BYTES as u64);
+            if self.numbers("segment")?.into_iter().any(|number| number > 1 || !is_blank(self.path("segment", 1))) {
                 return Err(JournalError::NoSnapshot(self.folder.clone()));
             }
+            // In this order, a snapshot without its segment always means that something is lost.
+            self.begin_segment(1)?;
             self.write_snapshot(1, &founding())?;
         }
         let first = self.numbers("snapshot")?.pop().ok_or_else(|| JournalError::NoSnapshot(self.folder.clone()))?;
         let mut ledger = self.read_snapshot(first)?;
-        if first == 1 && ledger.now == 0 && self.numbers("segment")?.is_empty() {
-            self.begin_segment(1)?;
-        }
         let last = self.numbers("segment")?.pop().unwrap_or(first).max(first);
         let length = self.read_segments(first, last, |entry| ledger.recall(&entry))?;
         Ok((ledger, Tail { segment: last, length }))
