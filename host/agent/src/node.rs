@@ -142,6 +142,7 @@ impl Node {
             arguments: command.arguments,
             environment: command.environment,
             directory: command.directory,
+            or_scratch: command.or_scratch,
             scratch: settings.scratch.join(format!("heddle-{}-{}", order.container, random_name())),
             gpus: self.free_gpus(size.gpus as usize)?,
             cgroup,

@@ -16,6 +16,7 @@ pub struct Task {
     pub arguments: Vec<String>,
     pub environment: BTreeMap<String, String>,
     pub directory: String,
+    pub or_scratch: bool,
     pub scratch: PathBuf,
     pub run_as: RunAs,
     pub warning_signal: Option<i32>,

@@ -23,7 +23,7 @@ pub fn start(ledger: &Ledger, key: ContainerKey) -> Option<Of> {
     let (app, container) = (ledger.app(key.app)?, ledger.container(key)?);
     let tasks = app.submission.tasks.as_ref();
     let command = container.command.as_ref().or(tasks.map(|tasks| &tasks.command))?;
-    let Command { arguments, mut environment, directory, warning_signal } = Command::clone(command);
+    let Command { arguments, mut environment, directory, warning_signal, or_scratch } = Command::clone(command);
     let mut set = |name: &str, value: String| environment.insert(format!("HEDDLE_{name}"), value);
     set("APP", AppName(key.app).to_string());
     set("CONTAINER", key.to_string());
@@ -31,7 +31,7 @@ pub fn start(ledger: &Ledger, key: ContainerKey) -> Option<Of> {
     tasks.and_then(|tasks| set("TASKS", tasks.wish.count.to_string()));
     Some(Of::Start(v1::Start {
         container: key.to_string(),
-        command: Some(v1::Command { arguments, environment, directory, warning_signal }),
+        command: Some(v1::Command { arguments, environment, directory, warning_signal, or_scratch }),
         size: Some(size(ledger, container.size.0)),
         // A resize that is under way comes as an order of its own.
         version: container.version() - u32::from(container.resizing_to().is_some()),

@@ -104,7 +104,11 @@ fn execute(task: &Task, account: &Account, [stdout, mut stderr]: [PipeWriter; 2]
         && let Err(error) = set_current_dir(&task.directory)
     {
         let (wanted, scratch) = (&task.directory, task.scratch.display());
-        writeln!(stderr, "heddle: cannot enter {wanted:?} on this node: {error}; running in {scratch}")?;
+        if !task.or_scratch {
+            return Err(io::Error::other(format!("{wanted:?} cannot be entered: {error}")));
+        }
+        let line = format!("heddle: cannot enter {wanted:?} on this node: {error}; running in {scratch}\n");
+        stderr.write_all(line.as_bytes())?;
     }
     let (program, arguments) = task.arguments.split_first().ok_or_else(|| io::Error::other("an empty command"))?;
     let mut command = Command::new(program);

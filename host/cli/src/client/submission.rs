@@ -27,7 +27,7 @@ pub struct Submission {
     /// A tag for policies and placement rules; may be repeated
     #[arg(long = "tag", value_name = "T")]
     tags: Vec<String>,
-    /// Kill a task that runs for longer, such as 30m
+    /// Kill a task that runs for longer, such as 30m; a bare number is seconds
     #[arg(long, value_name = "TIME", value_parser = time::parse)]
     time_limit: Option<u64>,
     /// Tell policies that the app should be done this long from now, such as 2h
@@ -68,6 +68,7 @@ impl Submission {
         let command = Command {
             environment: self.environment()?,
             directory: self.directory()?,
+            or_scratch: self.directory.is_none(),
             arguments: self.command,
             warning_signal: self.warning_signal.unwrap_or_default(),
         };

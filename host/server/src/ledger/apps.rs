@@ -67,6 +67,8 @@ pub struct Command {
     pub environment: BTreeMap<String, String>,
     pub directory: String,
     pub warning_signal: String,
+    #[serde(default)]
+    pub or_scratch: bool,
 }
 
 /// Containers of one kind.

@@ -134,7 +134,7 @@ pub fn resize(
 }
 
 pub fn command(command: Option<v1::Command>) -> Result<Arc<Command>, Refusal> {
-    let v1::Command { arguments, environment, directory, warning_signal } = command.unwrap_or_default();
+    let v1::Command { arguments, environment, directory, warning_signal, or_scratch } = command.unwrap_or_default();
     let texts = || arguments.iter().chain(environment.keys()).chain(environment.values()).chain([&directory]);
     at_most("the command's size in bytes", texts().map(|text| text.len() + 1).sum(), MAX_COMMAND_BYTES)?;
     let signal = warning_signal.trim().to_ascii_uppercase();
@@ -150,7 +150,7 @@ pub fn command(command: Option<v1::Command>) -> Result<Arc<Command>, Refusal> {
     } else if !signal.is_empty() && format!("SIG{signal}").parse::<Signal>().is_err() {
         format!("there is no signal {signal:.20}: give a name such as USR1")
     } else {
-        return Ok(Arc::new(Command { arguments, environment, directory, warning_signal: signal.into() }));
+        return Ok(Arc::new(Command { arguments, environment, directory, warning_signal: signal.into(), or_scratch }));
     };
     Err(Refusal::Invalid(fault))
 }
