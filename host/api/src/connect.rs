@@ -74,7 +74,12 @@ impl Target {
 
     async fn dial(self) -> io::Result<Box<dyn Stream>> {
         match self {
-            Self::Socket { path, .. } => Ok(Box::new(UnixStream::connect(&ShortPath::to(&path)?).await?)),
+            Self::Socket { path, .. } => match async { UnixStream::connect(&ShortPath::to(&path)?).await }.await {
+                Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => {
+                    Err(io::Error::new(error.kind(), "start one with `heddle serve --local`, or set HEDDLE_HOME"))
+                }
+                stream => Ok(Box::new(stream?)),
+            },
             Self::Network { address, token } => {
                 let stream = TcpStream::connect(address).await?;
                 stream.set_nodelay(true)?;

@@ -32,6 +32,8 @@ const BUILT_IN: &[(&str, &str)] = &[
     ("yarn.scheduler.maximum-allocation-vcores", "1048576"),
     ("yarn.scheduler.capacity.user-limit-factor", "-1"),
     ("yarn.scheduler.capacity.maximum-am-resource-percent", "1"),
+    // Hadoop's default holds every priority to zero.
+    ("yarn.cluster.max-application-priority", "1000"),
 ];
 
 /// Where the config is read from, at the start and on every reload.

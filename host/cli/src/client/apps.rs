@@ -161,12 +161,16 @@ pub fn move_to_queue(Move { app, queue, host }: Move) -> Result<()> {
     })
 }
 
+pub fn warn_if_held_down(app: &App, priority: i32) {
+    if app.priority < priority {
+        text::warn([format!("yarn.cluster.max-application-priority holds priorities to {}", app.priority)]);
+    }
+}
+
 pub fn set_priority(Priority { app, priority, host }: Priority) -> Result<()> {
     host.call(async |connection| {
         let app = apps_client(connection).set_priority(SetPriorityRequest { app, priority }).await?.into_inner();
-        if app.priority < priority {
-            text::warn([format!("yarn.cluster.max-application-priority holds priorities to {}", app.priority)]);
-        }
+        warn_if_held_down(&app, priority);
         Ok(say(&format!("{} has priority {}", app.id, app.priority))?)
     })
 }

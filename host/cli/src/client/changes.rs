@@ -42,7 +42,7 @@ impl Changes {
         while let Some(change) = stream.message().await? {
             // A newer host may tell of things that we do not know.
             let Some(change) = change.of else { continue };
-            self.is_over = matches!(&change, Of::App(app) if app.ended.is_some());
+            self.is_over = matches!(&change, Of::App(app) if app.ended.is_some() && app.running == 0);
             self.stream = Some(stream);
             return Ok(Some(change));
         }

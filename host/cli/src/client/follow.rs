@@ -17,7 +17,7 @@ use super::changes::{Changes, apps_client};
 use super::output::{Copier, Framing};
 use super::retry::MOMENT;
 use super::terminal;
-use super::words::{app_of, with_reason};
+use super::words::{amounts, app_of, with_reason};
 
 /// Within what HTTP/2 servers allow at once.
 const STREAMS_PER_CONNECTION: usize = 100;
@@ -74,7 +74,7 @@ impl Follower {
             };
             match change {
                 Some(Of::App(changed)) => drop(app.send_replace(changed)),
-                Some(Of::Container(container)) if container.app == subject => self.update(container).await,
+                Some(Of::Container(container)) if app_of(subject) == subject => self.update(container).await,
                 Some(Of::Container(container)) if container.id == subject => {
                     let is_over = container.state() == State::Ended;
                     self.update(container).await;
@@ -150,15 +150,17 @@ async fn attend(
 }
 
 fn mishap(container: &Container) -> Option<String> {
+    let id = &container.id;
     let what = match container.ending() {
         Ending::Preempted => "was preempted".into(),
         Ending::Lost => format!("was lost with {}", container.node),
-        Ending::OutOfMemory => "ran out of memory".into(),
-        Ending::TimeLimit => "reached its time limit".into(),
+        // Their reasons only say the same again.
+        Ending::OutOfMemory => return Some(format!("{id} ran out of memory, with {}", amounts(&container.resources))),
+        Ending::TimeLimit => return Some(format!("{id} reached its time limit")),
         Ending::NotStarted => "could not start".into(),
         Ending::None | Ending::Exited | Ending::Killed => return None,
     };
-    Some(with_reason(&format!("{} {what}", container.id), &container.reason))
+    Some(with_reason(&format!("{id} {what}"), &container.reason))
 }
 
 /// Gives each cause once, however its figures change.

@@ -24,12 +24,8 @@ use anyhow::Result;
 use clap::{CommandFactory, Subcommand};
 use clap_complete::Shell;
 pub use queues::show_queues;
-#[allow(unused_imports)]
 pub use reach::{HostFlags, block_on, home, is_passing, plain, token};
-#[allow(unused_imports)]
 pub use retry::Retry;
-#[allow(unused_imports)]
-pub use words::amounts;
 
 #[derive(Subcommand)]
 pub enum Command {

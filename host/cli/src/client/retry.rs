@@ -1,5 +1,6 @@
 use std::time::{Duration, Instant};
 
+use heddle_api::{ConnectError, Connection, Target};
 use tonic::Status;
 
 use super::reach::is_passing;
@@ -40,6 +41,17 @@ impl Retry {
 /// Briefly at first, since most waits are short.
 pub async fn back_off(waited: Duration) {
     tokio::time::sleep((waited / 4).clamp(Duration::from_millis(20), Duration::from_secs(1))).await;
+}
+
+/// In a script, `heddle serve &` may be the line before.
+pub async fn connect_patiently(target: &Target) -> Result<Connection, ConnectError> {
+    let start = Instant::now();
+    loop {
+        match target.connect().await {
+            Err(_) if start.elapsed() < MOMENT => back_off(start.elapsed()).await,
+            outcome => return outcome,
+        }
+    }
 }
 
 /// For a call that does no harm when it is made twice.

@@ -11,11 +11,12 @@ use heddle_api::Target;
 use heddle_api::v1::AppName;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+use super::apps::warn_if_held_down;
 use super::changes::apps_client;
 use super::follow::Follower;
 use super::output::Framing;
 use super::reach::{HostFlags, block_on, plain};
-use super::retry::retrying;
+use super::retry::{connect_patiently, retrying};
 use super::submission::Submission;
 use super::words::say;
 
@@ -37,18 +38,20 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let framing = if arguments.submission.count() > 1 { Framing::Lines } else { Framing::Bytes };
     let (request, target) = (arguments.submission.request()?, arguments.host.target()?);
     block_on(async {
-        let connection = target.connect().await?;
+        let connection = connect_patiently(&target).await?;
         let mut interrupts = Interrupts::listen()?;
         let mut client = apps_client(connection.clone());
         let mut submit = pin!(retrying(async || client.submit(request.clone()).await));
         let app = tokio::select! {
-            app = &mut submit => app?.id,
+            app = &mut submit => app?,
             code = interrupts.next() => {
                 // The host may have it already, and only its answer tells us what to cancel.
                 let app = interrupts.unless(submit).await.context("the app may have been submitted: see `heddle apps`")?;
                 return cancel(&target, &app?.id, &mut interrupts).await.map(|()| code);
             }
         };
+        request.priority.into_iter().for_each(|priority| warn_if_held_down(&app, priority));
+        let app = app.id;
         if arguments.detach {
             say(&app)?;
             return Ok(ExitCode::SUCCESS);
