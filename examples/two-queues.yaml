@@ -3,7 +3,6 @@ yarn.scheduler.capacity.root.queues: analytics,batch
 yarn.scheduler.capacity.root.analytics.capacity: 50
 yarn.scheduler.capacity.root.batch.capacity: 50
 yarn.scheduler.capacity.user-limit-factor: -1
-yarn.scheduler.capacity.maximum-am-resource-percent: 1
 yarn.scheduler.capacity.resource-calculator: org.apache.hadoop.yarn.util.resource.DominantResourceCalculator
 
 # Look every second, take back all that is owed at once, and give the victims two seconds' warning.

@@ -15,8 +15,13 @@ use crate::{Refusal, Settings};
 const OWN: &str = "heddle.host.";
 const DAY: Millis = 86_400_000;
 
-/// In Hadoop, access lists do nothing until this is set. Whoever writes one for a host that runs commands means it.
-const ALWAYS: &[(&str, &str)] = &[("yarn.acl.enable", "true")];
+/// A live host's defaults, where they are not Hadoop's.
+const DEFAULTS: &[(&str, &str)] = &[
+    // In Hadoop, access lists do nothing until this is set. Whoever writes one for a host that runs commands means it.
+    ("yarn.acl.enable", "true"),
+    // No app here has a master in a container. Held back as if it had, a backlog would be hidden from ordering policies.
+    ("yarn.scheduler.capacity.maximum-am-resource-percent", "1000000"),
+];
 
 /// For a host with no `--conf`.
 const BUILT_IN: &[(&str, &str)] = &[
@@ -26,12 +31,11 @@ const BUILT_IN: &[(&str, &str)] = &[
     // On one machine a task is often more than Hadoop's tenth of the cluster, and could then never be preempted.
     ("yarn.resourcemanager.monitor.capacity.preemption.total_preemption_per_round", "1"),
     ("yarn.resourcemanager.monitor.capacity.preemption.natural_termination_factor", "1"),
-    // Only the nodes' sizes limit a container, a user, or the number of apps that run at once.
+    // Only the nodes' sizes limit a container or a user.
     ("yarn.scheduler.minimum-allocation-mb", "1"),
     ("yarn.scheduler.maximum-allocation-mb", "1073741824"),
     ("yarn.scheduler.maximum-allocation-vcores", "1048576"),
     ("yarn.scheduler.capacity.user-limit-factor", "-1"),
-    ("yarn.scheduler.capacity.maximum-am-resource-percent", "1"),
     // Hadoop's default holds every priority to zero.
     ("yarn.cluster.max-application-priority", "1000"),
 ];
@@ -49,7 +53,7 @@ impl Sources {
     pub fn read(&self) -> Result<(Settings, Vec<String>), Refusal> {
         let mut properties = Properties::default();
         let built_in = if self.conf.is_empty() { BUILT_IN } else { &[] };
-        ALWAYS.iter().chain(built_in).for_each(|(key, value)| properties.set(key, value, "the built-in config"));
+        DEFAULTS.iter().chain(built_in).for_each(|(key, value)| properties.set(key, value, "the built-in config"));
         self.conf.iter().try_for_each(|path| properties.load(path)).map_err(Refusal::invalid)?;
         self.set.iter().for_each(|(key, value)| properties.set(key, value, "--set"));
         let config = Config::new(&properties).map_err(Refusal::invalid)?;
