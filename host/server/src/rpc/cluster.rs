@@ -62,12 +62,17 @@ impl Cluster for Calls {
         let (new, warnings) = tokio::task::block_in_place(|| self.shared.options.sources.read())?;
         self.change(request, move |host, caller, _, request| {
             host.check_own_cluster()?;
-            let (engine, built) = (&host.engine, host.engine.try_reload(&new)?);
-            let before = (&engine.ledger.settings, engine.scheduler.config());
-            let changes = settings::changes(before, (&new, built.scheduler.config()));
-            if !request.dry_run && new != engine.ledger.settings {
-                host.request(&caller.name, Input::Reloaded(new))?;
-            }
+            let old = host.engine.ledger.settings.clone();
+            let changes = if new == old {
+                Vec::new()
+            } else if request.dry_run {
+                let built = host.engine.try_reload(&new)?;
+                settings::changes((&old, host.engine.scheduler.config()), (&new, built.scheduler.config()))
+            } else {
+                let before = host.engine.scheduler.config().clone();
+                host.request(&caller.name, Input::Reloaded(new.clone()))?;
+                settings::changes((&old, &before), (&new, host.engine.scheduler.config()))
+            };
             Ok(v1::Reloaded { changes, warnings })
         })
         .await
