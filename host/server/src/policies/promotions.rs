@@ -160,3 +160,61 @@ impl Registry {
         revisions.next().is_none_or(|earlier| revisions.any(|later| later.displaces(earlier)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::policies::Author;
+
+    /// Revision `n` has the roles whose bits are set in `n`, and one of three names.
+    fn registry() -> Registry {
+        let revision = |number: u64| Revision {
+            author: Author { name: (number % 3).to_string(), revision: Some(number), ..Author::default() },
+            roles: Role::ALL.iter().filter(|role| number >> **role as u64 & 1 == 1).map(Role::to_string).collect(),
+            ..Revision::default()
+        };
+        Registry { revisions: (1..16).map(|number| (number, revision(number))).collect(), ..Registry::default() }
+    }
+
+    fn live(registry: &Registry) -> Vec<u64> {
+        registry.in_force().map(Revision::number).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn steps_change_only_what_they_should(steps in prop::collection::vec((1..16u64, 0..5), 1..60)) {
+            let mut registry = registry();
+            for (revision, action) in steps {
+                let before = live(&registry);
+                match (before.contains(&revision), action) {
+                    (true, 0..3) => {
+                        registry.take(&Step::RollBack { revision, reason: (action == 0).then(String::new) }, 0);
+                        prop_assert!(!live(&registry).contains(&revision));
+                    }
+                    (false, 0) => {
+                        registry.forget_promotions(revision);
+                        prop_assert_eq!(live(&registry), before);
+                    }
+                    (was_live, _) => {
+                        let step = Step::Promote { revision, guard: Guard::Usual };
+                        let (delta, mut undone) = (registry.delta(&step), registry.clone());
+                        registry.take(&step, 0);
+                        let kept = before.iter().copied().filter(|it| *it != revision && !delta.remove.contains(it));
+                        prop_assert_eq!(live(&registry), kept.chain([revision]).collect::<Vec<_>>());
+                        undone.take(&step, 0);
+                        undone.take(&Step::RollBack { revision, reason: None }, 0);
+                        prop_assert!(was_live || live(&undone) == before, "{:?} is not {before:?}", live(&undone));
+                    }
+                }
+                for role in [Role::QueueOrder, Role::AppOrder, Role::Preemption] {
+                    prop_assert!(registry.in_force().filter(|revision| revision.fills(role)).count() <= 1);
+                }
+                prop_assert!(registry.in_use().count() <= ROLLBACK_DEPTH + 3);
+            }
+        }
+    }
+}

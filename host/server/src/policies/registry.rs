@@ -35,7 +35,7 @@ pub struct Registry {
 }
 
 /// A policy's code and settings, for one subtree.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Revision {
     pub author: Author,
     pub bytes: u64,

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::promotions::Step;
-use super::{Change, Revision, RevisionName};
+use super::promotions::{Guard, Step};
+use super::{Change, Registry, Revision, RevisionName};
 use crate::Refusal;
 use crate::ledger::{Ledger, is_within};
 use crate::tenants::Mode;
@@ -24,12 +24,15 @@ pub fn check(ledger: &Ledger, change: &Change) -> Result<(), Refusal> {
             require(registry.find(number)?.owner.is_some(), number, "is no tenant's, and needs no approval")
         }
         Change::Removed { revision, .. } => require(!is_live(revision), revision, "is live: roll it back first"),
-        Change::ShadowBegan(number) => require(!is_live(number), number, "is live, so it has nothing to shadow"),
+        Change::ShadowBegan(number) => {
+            require(!is_live(number), number, "is live, so it has nothing to shadow")?;
+            check_place(registry, registry.find(number)?)
+        }
         Change::ShadowEnded(number) | Change::Compared { revision: number, .. } => {
             require(registry.shadows.contains(&number), number, "is not a shadow")
         }
         Change::Preparing(ref step) | Change::Swapped(ref step) => match *step {
-            Step::Promote { revision, .. } => check_promotion(ledger, registry.find(revision)?, step),
+            Step::Promote { revision, .. } => check_promotion(ledger, registry.find(revision)?),
             Step::RollBack { revision, .. } => require(is_live(revision), revision, "is not live"),
         },
         Change::RoundBegan | Change::RoundEnded(_) => Ok(()),
@@ -61,18 +64,25 @@ pub fn check_room(ledger: &Ledger, user: &str, bytes: u64) -> Result<(), Refusal
     tenant.limits.check_stored(revisions + 1, stored + bytes)
 }
 
-fn check_promotion(ledger: &Ledger, revision: &Revision, step: &Step) -> Result<(), Refusal> {
+fn check_promotion(ledger: &Ledger, revision: &Revision) -> Result<(), Refusal> {
     let Some(name) = &revision.owner else { return Ok(()) };
-    let (registry, id) = (&ledger.policies, RevisionName(revision.number()));
-    let displaces_anothers = registry.delta(step).remove.iter().any(|other| !registry.is_owned_by(Some(*other), name));
-    Err(Refusal::Denied(match ledger.tenants.find(name)?.mode {
-        Mode::ShadowOnly => format!("{name} may only shadow its policies"),
-        Mode::Approval if revision.approved_by.is_none() => {
-            format!("{id} needs approval first: an administrator gives it with `heddle policy approve {id}`")
-        }
-        _ if displaces_anothers => {
-            format!("an administrator's policy has one of the roles of {id} on {}, and keeps it", revision.queue)
-        }
-        _ => return Ok(()),
-    }))
+    let id = RevisionName(revision.number());
+    match ledger.tenants.find(name)?.mode {
+        Mode::ShadowOnly => Err(Refusal::Denied(format!("{name} may only shadow its policies"))),
+        Mode::Approval if revision.approved_by.is_none() => Err(Refusal::Denied(format!(
+            "{id} needs approval first: an administrator gives it with `heddle policy approve {id}`"
+        ))),
+        _ => check_place(&ledger.policies, revision),
+    }
+}
+
+/// A tenant's revision never stands in for an administrator's. Even as a shadow, it would learn what that one does.
+pub fn check_place(registry: &Registry, revision: &Revision) -> Result<(), Refusal> {
+    let Some(name) = &revision.owner else { return Ok(()) };
+    let displaced = registry.delta(&Step::Promote { revision: revision.number(), guard: Guard::Off }).remove;
+    if displaced.into_iter().all(|other| registry.is_owned_by(Some(other), name)) {
+        return Ok(());
+    }
+    let Revision { author, queue, .. } = revision;
+    Err(Refusal::Denied(format!("an administrator's policy has one of the roles of {author} on {queue}, and keeps it")))
 }

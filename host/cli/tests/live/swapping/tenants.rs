@@ -50,7 +50,9 @@ fn an_administrator_can_ask_for_approval_allow_only_shadows_or_keep_a_role() {
     assert!(cluster.serves_deadlines_in("a1"));
 
     cluster.deploy(&["fifo", "--queue", "a"]);
-    assert_mentions(&ann(&["promote", &own]).refusal(), &["an administrator's policy"]);
+    for command in ["promote", "shadow"] {
+        assert_mentions(&ann(&[command, &own]).refusal(), &["an administrator's policy"]);
+    }
     ann(&["rollback", "--queue", "root.a"]).refusal();
     cluster.policy(&["rollback"]).success();
 
@@ -89,4 +91,6 @@ fn a_tenant_chooses_who_is_given_up_and_cannot_keep_borrowed_room() {
         bob(&["rollback", &revision]);
         cluster.heddle(&["kill", &borrower, &owner]).success();
     }
+    // Rounds that were planned on several threads are decided the same on one.
+    cluster.heddle(&["replay"]).success();
 }

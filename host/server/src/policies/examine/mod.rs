@@ -14,6 +14,7 @@ use heddle_sdk::{Millis, QueueId};
 
 use super::desk::{Desk, Urgency};
 use super::promotions::{Delta, Guard, Step};
+use super::rules;
 use crate::engine::Engine;
 use crate::host::Handle;
 
@@ -71,7 +72,8 @@ impl Panel {
     pub fn renewed(&self, engine: &Engine) -> Self {
         let registry = &engine.ledger.policies;
         let shadows = registry.shadows.iter().filter_map(|&revision| {
-            let duty = Duty::Shadow { since: registry.get(revision)?.tally.as_ref()?.since };
+            let stored = registry.get(revision).filter(|stored| rules::check_place(registry, stored).is_ok())?;
+            let duty = Duty::Shadow { since: stored.tally.as_ref()?.since };
             Some(Task { revision, delta: registry.delta(&Step::Promote { revision, guard: Guard::Off }), duty })
         });
         let guards = registry.standing().filter(|promotion| promotion.guard != Guard::Off).filter_map(|promotion| {

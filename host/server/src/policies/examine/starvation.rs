@@ -67,8 +67,10 @@ impl Starvation {
     ) -> Option<(Millis, String)> {
         let (cluster, before) = (frozen.cluster(), std::mem::take(&mut self.0));
         let (now, scale, mut verdict) = (cluster.now(), cluster.overview().scale(), None);
+        let kills = !frozen.config().preemption.observe_only;
         for hunger in hungers {
-            let (would_preempt, passed_by) = (would_preempt_for(hunger, former), passed_by(hunger, former, frozen));
+            let (would_preempt, passed_by) =
+                (kills && would_preempt_for(hunger, former), passed_by(hunger, former, frozen));
             if !would_preempt && passed_by.is_none() {
                 continue;
             }

@@ -148,12 +148,8 @@ impl Intake {
             roles: roles.into_iter().map(|role| role.name().into()).collect(),
             half_life,
             owner: quota.map(|_| caller.name.clone()),
-            pushed: 0,
             pushed_by: caller.name.clone(),
-            approved_by: None,
-            faults: Default::default(),
-            tally: None,
-            rollback: None,
+            ..Revision::default()
         };
         Ok((revision, code))
     }
