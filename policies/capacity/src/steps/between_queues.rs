@@ -21,14 +21,34 @@ pub fn balance_borrowers(draft: &mut Draft, wait: Millis) -> Ideal {
 
 fn collect_excess(draft: &mut Draft, aim: Aim, wait: Option<Millis>, reason: &str) -> Ideal {
     let ideal = Ideal::new(draft, aim).less_victims(draft);
+    let mut for_whom = None;
     for (place, leaf) in draft.tree.leaves() {
         let mut owed = Owed::new(ideal.owed_by(place, draft.scale), draft.rules.conservative_drf);
+        if owed.is_paid() {
+            continue;
+        }
+        let for_whom = for_whom.get_or_insert_with(|| name_gainers(draft, &ideal));
         take_from_leaf(draft, leaf, &mut owed);
-        if let Some(eviction) = draft.explain(|| format!("{} {reason}", leaf.path)) {
+        if let Some(eviction) = draft.explain(|| format!("{} {reason}{for_whom}", leaf.path)) {
             eviction.wait = wait;
         }
     }
     ideal
+}
+
+/// The first few leaves that wait, and would hold more under `ideal`, as the end of a reason.
+fn name_gainers(draft: &Draft, ideal: &Ideal) -> String {
+    const NAMED: usize = 3;
+    let gains = |&(place, leaf): &(usize, &Queue)| {
+        let mut shares = leaf.shares.iter().zip(&ideal.amounts);
+        shares.any(|(share, ideal)| !share.demand.is_zero() && draft.scale.exceeds(ideal[place], share.used))
+    };
+    let paths: Vec<_> = draft.tree.leaves().filter(gains).map(|(_, leaf)| leaf.path.as_str()).collect();
+    match paths.len() {
+        0 => String::new(),
+        1..=NAMED => format!("; the room is for {}", paths.join(", ")),
+        all => format!("; the room is for {} and {} more", paths[..NAMED].join(", "), all - NAMED),
+    }
 }
 
 /// In an inner scope, pays what the enclosing plan still takes out of the leaves that are furthest over their guarantee.
