@@ -2,7 +2,8 @@
 //!
 //! The plug-in says hello and hears our version. From then on it sends an update and waits for its answer.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+use std::io::{self, Read, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -62,7 +63,9 @@ pub fn listen(shared: Arc<Shared>) -> io::Result<()> {
 
 fn serve(mut stream: UnixStream, shared: &Shared) {
     match greet(&mut stream).and_then(|observes| follow(&mut stream, shared, observes)) {
-        Err(error) if error.kind() == ErrorKind::UnexpectedEof => tracing::warn!("the ResourceManager has hung up"),
+        Err(error) if matches!(error.kind(), UnexpectedEof | BrokenPipe | ConnectionReset) => {
+            tracing::warn!("the ResourceManager has hung up")
+        }
         Err(error) => tracing::warn!("hung up on the ResourceManager: {error}"),
         Ok(()) => {}
     }
