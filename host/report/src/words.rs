@@ -3,7 +3,9 @@
 /// Control characters could move the cursor, and direction marks reorder what is shown.
 pub fn printable(text: &str) -> String {
     let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().map(|c| if is_unsafe(c) { c.escape_default().to_string() } else { c.into() }).collect()
+    let mut safe = String::with_capacity(text.len());
+    text.chars().for_each(|c| if is_unsafe(c) { safe.extend(c.escape_default()) } else { safe.push(c) });
+    safe
 }
 
 /// In its two largest units.

@@ -17,6 +17,7 @@ pub async fn measure(cluster: &Cluster, ended: &str, busy: &App, trials: u32) ->
     for line in ["--version", "status", "apps", "apps --json", "nodes", "nodes --json", "queues", "user list", "reload"]
         .into_iter()
         .chain(["apps APP", "logs APP", "logs CONTAINER", "wait ENDED", "priority APP 0"])
+        .chain(["explain APP", "explain root", "events", "metrics", "policy status"])
     {
         let named = line.replace("APP", &busy.id).replace("CONTAINER", container).replace("ENDED", ended);
         let arguments: Vec<_> = named.split(' ').collect();

@@ -8,7 +8,8 @@ use heddle_api::Connection;
 use heddle_api::v1::container::{Ending, State};
 use heddle_api::v1::{App, Container, OutputChunk, OutputRequest};
 use tokio::sync::watch;
-use tonic::{Code, Status, Streaming};
+use tokio_stream::{Stream, StreamExt};
+use tonic::{Code, Status};
 
 use super::changes::apps_client;
 use super::reach::{is_broken, plain};
@@ -17,6 +18,7 @@ use super::terminal;
 
 /// A line that grows longer is passed on in parts.
 const LONGEST_LINE: usize = 1 << 20;
+const MOST_READ_AHEAD: usize = 64 << 10;
 /// How long an ended container's node may be away: enough for an agent to restart, or to find a restarted host.
 const NODE_PATIENCE: Duration = Duration::from_secs(20);
 
@@ -40,20 +42,40 @@ pub struct Copier {
     framing: Framing,
     /// The unfinished line of standard output, and that of standard error.
     partial: [Vec<u8>; 2],
+    /// All of a short log, if that has been read ahead.
+    whole: Option<Vec<OutputChunk>>,
 }
 
 impl Copier {
     pub fn new(container: &str, framing: Framing, follow: bool) -> Self {
         let request = OutputRequest { container: container.into(), follow, from: 0, hold: false };
-        Self { request, framing, partial: Default::default() }
+        Self { request, framing, partial: Default::default(), whole: None }
     }
 
     pub fn holding(self, hold: bool) -> Self {
         Self { request: OutputRequest { hold, ..self.request }, ..self }
     }
 
+    /// Fetches a short log before its turn. A long one must wait, since its unread stream would hold up the connection.
+    pub async fn read_ahead(self, connection: Connection) -> Self {
+        let read = async {
+            let mut stream = apps_client(connection).output(self.request.clone()).await.ok()?.into_inner();
+            let (mut chunks, mut room) = (Vec::new(), MOST_READ_AHEAD);
+            while let Some(chunk) = stream.message().await.ok()? {
+                room = room.checked_sub(chunk.data.len())?;
+                chunks.push(chunk);
+            }
+            Some(chunks)
+        };
+        Self { whole: read.await, ..self }
+    }
+
     /// Goes on from the same byte after a break. Returns whether it could read to the end, and says so if not.
     pub async fn copy(mut self, connection: Connection, container: &watch::Receiver<Container>) -> Result<bool> {
+        if let Some(chunks) = self.whole.take() {
+            self.pass_on(tokio_stream::iter(chunks).map(Ok)).await?;
+            return self.end_lines().await.map(|()| true);
+        }
         let mut client = apps_client(connection);
         let (mut host_away, mut node_away) = (Retry::silent(), None);
         let failure = loop {
@@ -93,9 +115,12 @@ impl Copier {
     }
 
     /// Fails if we cannot write. Returns what broke the stream, if anything did.
-    async fn pass_on(&mut self, mut chunks: Streaming<OutputChunk>) -> Result<Option<Status>> {
+    async fn pass_on(
+        &mut self,
+        mut chunks: impl Stream<Item = Result<OutputChunk, Status>> + Unpin,
+    ) -> Result<Option<Status>> {
         loop {
-            let chunk = match chunks.message().await {
+            let chunk = match chunks.try_next().await {
                 Ok(Some(chunk)) => chunk,
                 end => return Ok(end.err()),
             };

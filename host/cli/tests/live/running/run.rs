@@ -60,6 +60,15 @@ fn several_tasks_never_cut_into_each_others_lines() {
 }
 
 #[test]
+fn long_and_short_logs_are_shown_in_their_containers_order() {
+    let host = Host::local(FOUR, &[]);
+    let app = host.submit(&["--count", "40"], "yes $HEDDLE_TASK | head -n $((HEDDLE_TASK % 8 ? 1 : 1000000))");
+    host.heddle(&["wait", &app]).success();
+    let expected: String = (0..40).map(|n| format!("{n}\n").repeat(if n % 8 == 0 { 1_000_000 } else { 1 })).collect();
+    assert!(host.heddle(&["logs", &app]).success() == expected);
+}
+
+#[test]
 fn a_task_gets_this_folder_and_only_the_variables_that_were_meant_for_it() {
     let host = Host::local(FOUR, &[]);
     let token = host.heddle(&["user", "add", "ada", "--admin"]).line();
