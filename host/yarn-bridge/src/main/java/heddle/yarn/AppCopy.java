@@ -101,12 +101,6 @@ final class AppCopy {
   /** An app that has left the scheduler, perhaps before it was ever described. */
   void describeEnd(CapacityScheduler scheduler, long now, List<Wire.App> out) {
     CSQueue leaf = scheduler.getQueue(app.getQueue());
-    int status =
-        switch (app.getFinalApplicationStatus()) {
-          case SUCCEEDED, ENDED -> 0;
-          case KILLED -> ContainerExitStatus.KILLED_BY_RESOURCEMANAGER;
-          default -> 1;
-        };
     tell(
         new Wire.App(
             id,
@@ -116,8 +110,16 @@ final class AppCopy {
             told != null ? told.attemptBegan() : submission.time(),
             told != null ? told.stage() : Wire.Stage.ACTIVE,
             List.of(),
-            new Wire.End(app.getFinishTime() > 0 ? app.getFinishTime() : now, status)),
+            new Wire.End(app.getFinishTime() > 0 ? app.getFinishTime() : now, status())),
         out);
+  }
+
+  private int status() {
+    return switch (app.getFinalApplicationStatus()) {
+      case SUCCEEDED, ENDED -> 0;
+      case KILLED -> ContainerExitStatus.KILLED_BY_RESOURCEMANAGER;
+      default -> 1;
+    };
   }
 
   private void tell(Wire.App facts, List<Wire.App> out) {

@@ -97,7 +97,7 @@ final class ClusterCopy {
   }
 
   private void copyApps(boolean sweeps) {
-    boolean recounts = sweeps && (notes.hadGap() || !hearsOfTasks());
+    final boolean recounts = sweeps && (notes.hadGap() || !hearsOfTasks());
     stopping.entrySet().removeIf(it -> !holdsRoom(it.getKey()) && noteGone(it.getValue()));
     readNotes();
     due.addAll(Orders.takeChanges());

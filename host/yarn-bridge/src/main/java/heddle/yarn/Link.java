@@ -142,7 +142,6 @@ final class Link {
     send(true, false, FIRST_UPDATE);
     isConnected = true;
     Counters.ALL.connections.increment();
-    Counters.ALL.problem = "";
     LOG.info("Connected to Heddle at {}", socket);
   }
 
@@ -164,6 +163,7 @@ final class Link {
     if (answer.refusal() != null) {
       throw new IOException(answer.refusal());
     }
+    Counters.ALL.problem = "";
     Orders.update(this, answer.orders(), nextSweep + timeout);
     if (isRound && !observes) {
       for (Wire.Action action : answer.actions()) {

@@ -41,6 +41,8 @@ class OrderingTest extends Site {
     serve("root.a", id(newer), id(older));
     assertEquals(List.of(0, 1), afterHeartbeat(older, newer));
     refresh();
+    // As an earlier link would, if it were slow to end.
+    Orders.forget(null);
     assertEquals(List.of(0, 2), afterHeartbeat(older, newer));
 
     heddle.close();
