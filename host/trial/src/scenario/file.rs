@@ -16,8 +16,8 @@ use super::expect::Expectation;
 use super::moment::{FrozenApp, Moment};
 use super::{Scenario, ScenarioError, fault, names};
 
-/// Room for some hundred thousand apps.
-const MAX_BYTES: u64 = 16 << 20;
+/// Room for a snapshot of half a million containers.
+const MAX_BYTES: u64 = 64 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a scenario: a map with `nodes`, `apps` and `expect`")]

@@ -1,6 +1,7 @@
 //! `heddle yarn`, with a script in place of the ResourceManager. `tests/yarn-cluster` has a real one.
 
 mod deciding;
+mod observing;
 mod plug_in;
 mod setup;
 mod surviving;

@@ -1,6 +1,7 @@
 //! Files that the lab plays: the past as a workload, and the present as a scenario.
 
 mod history;
+mod scenario;
 mod settings;
 mod snapshot;
 
