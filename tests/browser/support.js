@@ -8,7 +8,7 @@ import { pathToFileURL } from "node:url";
 
 import { chromium } from "playwright-core";
 
-const folder = mkdtempSync(join(tmpdir(), "heddle-browser-"));
+export const folder = mkdtempSync(join(tmpdir(), "heddle-browser-"));
 const browser = await chromium.launch({
   executablePath: process.env.CHROMIUM,
   args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
@@ -17,6 +17,17 @@ after(async () => {
   await browser.close();
   rmSync(folder, { recursive: true });
 });
+
+/** A new page, with all that it complains of and asks for from now on. */
+export async function open(url, options) {
+  const page = await browser.newPage(options);
+  const [problems, requests] = [[], []];
+  page.on("console", (message) => problems.push(message.text()));
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("request", (request) => requests.push(request.url()));
+  await page.goto(url);
+  return { page, problems, requests };
+}
 
 /** Runs `heddle` among `files`, and gives `check` the page, the same run's JSON and the page's size in bytes. */
 export async function withPage({ files, command, options = {} }, check) {
@@ -27,12 +38,7 @@ export async function withPage({ files, command, options = {} }, check) {
   const json = JSON.parse(execFileSync(process.env.HEDDLE, [...command, "--json", "--html", "page.html"], settings));
 
   const path = join(folder, "page.html");
-  const page = await browser.newPage(options);
-  const [problems, requests] = [[], []];
-  page.on("console", (message) => problems.push(message.text()));
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("request", (request) => requests.push(request.url()));
-  await page.goto(pathToFileURL(path).href);
+  const { page, problems, requests } = await open(pathToFileURL(path).href, options);
   await check(page, json, statSync(path).size);
 
   assert.deepEqual(problems, []);

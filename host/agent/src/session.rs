@@ -35,7 +35,7 @@ impl From<Status> for Break {
             Unauthenticated | PermissionDenied | AlreadyExists | FailedPrecondition | InvalidArgument => {
                 Self::ForGood(status.message().into())
             }
-            _ => Self::ForNow(status.message().into()),
+            _ => Self::ForNow(format!("the stream to the host broke: {}", status.message())),
         }
     }
 }

@@ -62,11 +62,11 @@ impl Settings {
                 self.soft_memory_percent = percent.ok_or_else(|| format!("{value:?} is not a number from 0 to 100"))?;
             }
             "yarn.nodemanager.resource.memory.cgroups.swappiness" => self.swappiness = whole(value, 0..=100)?,
-            "yarn.nodemanager.log.retain-seconds" => self.retention = Duration::from_secs(whole(value, 0..=MOST)?),
             // The kernel has no more process ids than this.
             "heddle.node.max-processes" => self.max_processes = whole(value, 1..=1 << 22)?,
             "heddle.node.task-output-mb" => self.task_output_mb = whole(value, 1..=MOST)?,
             "heddle.node.kept-output-mb" => self.kept_output_mb = whole(value, 1..=MOST)?,
+            "heddle.node.retention-ms" => self.retention = Duration::from_millis(whole(value, 1000..=MOST)?),
             "heddle.node.scratch" if value.starts_with('/') => self.scratch = value.into(),
             "heddle.node.scratch" => return Err(format!("{value:?} is not an absolute path")),
             "yarn.nodemanager.resource.memory-mb" | "yarn.nodemanager.resource.cpu-vcores" => {

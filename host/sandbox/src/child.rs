@@ -53,7 +53,7 @@ impl Caps {
         Duration::from_secs(self.seconds.clamp(10, u32::MAX.into())) * PATIENCE
     }
 
-    /// Binds this process for good. Call it before any thread starts: each inherits the priority.
+    /// Binds this process for good. Call it before it opens a file, or starts a thread: each inherits the priority.
     pub fn confine(self, niceness: i32) -> io::Result<()> {
         // Both fail only where the process is more modest already, or the system has no such thing.
         _ = setpriority_process(None, niceness);
@@ -63,7 +63,8 @@ impl Caps {
         // Unlike the address space, this leaves out the gigabytes that Wasm memories only reserve.
         lower(Resource::Data, self.memory_bytes, self.memory_bytes)?;
         lower(Resource::Core, 0, 0)?;
-        // What is open stays open, and no further file or socket can be.
+        close_inherited();
+        // Only the standard three stay open, and no further file or socket can be.
         lower(Resource::Nofile, 0, 0)
     }
 
@@ -74,6 +75,17 @@ impl Caps {
             Some(Signal::ABORT) => Overrun::Memory(self.memory_bytes),
             _ => Overrun::Crash(status),
         })
+    }
+}
+
+/// Whatever started the host may have left it descriptors that pass to every child.
+fn close_inherited() {
+    let listed = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let numbers: Vec<i32> = listed.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    // The listing's own has gone by now.
+    for number in numbers.into_iter().filter(|&it| it > 2 && Path::new(&format!("/dev/fd/{it}")).exists()) {
+        // SAFETY: this process has opened nothing itself, so nothing in it owns the descriptor.
+        unsafe { rustix::io::close(number) };
     }
 }
 

@@ -94,7 +94,8 @@ impl cluster::Host for Guest {
         if self.log.len() >= self.limits.log_lines {
             self.log.pop_front();
         }
-        self.log.push_back(line.chars().take(self.limits.log_line_chars).collect());
+        let end = line.char_indices().nth(self.limits.log_line_chars).map_or(line.len(), |(end, _)| end);
+        self.log.push_back(line[..end].into());
         Ok(())
     }
 }

@@ -21,6 +21,8 @@ pub struct Limits {
     pub component_bytes: usize,
     /// Over all of its memories. It holds every container of a cluster of a million.
     pub memory_bytes: usize,
+    /// The same, for an instance that gives keys.
+    pub ordering_memory_bytes: usize,
     pub start_up_fuel: u64,
     pub key_fuel: u64,
     /// For a plan or a batch of verdicts, before `fuel_per_item`.
@@ -44,6 +46,7 @@ impl Default for Limits {
         Self {
             component_bytes: 128 << 20,
             memory_bytes: 512 << 20,
+            ordering_memory_bytes: 512 << 20,
             start_up_fuel: 2_000_000_000,
             key_fuel: 50_000_000,
             round_fuel: 500_000_000,
@@ -94,6 +97,11 @@ pub(crate) struct Footprint {
 }
 
 impl Footprint {
+    pub fn lower_limit(&mut self, limit: usize) -> Result<(), Fault> {
+        self.limit = self.limit.min(limit);
+        if self.bytes > self.limit { Err(Fault::OutOfMemory) } else { Ok(()) }
+    }
+
     /// Growth past the guest's own `maximum` merely fails, and takes nothing.
     fn grow(&mut self, current: usize, desired: usize, maximum: Option<usize>, unit: usize) -> Result<bool> {
         if maximum.is_some_and(|maximum| desired > maximum) {

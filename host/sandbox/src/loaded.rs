@@ -48,6 +48,8 @@ pub struct Usage {
 
 /// A role's functions in an instance.
 trait Exports: Sized {
+    const GIVES_KEYS: bool;
+
     fn find(
         component: &InstancePre<Guest>,
         store: &mut Store<Guest>,
@@ -56,8 +58,10 @@ trait Exports: Sized {
 }
 
 macro_rules! exports {
-    ($($role:ident)*) => {$(
+    ($($role:ident $gives_keys:literal),*) => {$(
         impl Exports for $role::Guest {
+            const GIVES_KEYS: bool = $gives_keys;
+
             fn find(component: &InstancePre<Guest>, store: &mut Store<Guest>, instance: &wasmtime::component::Instance) -> wasmtime::Result<Self> {
                 $role::GuestIndices::new(component)?.load(store, instance)
             }
@@ -65,7 +69,7 @@ macro_rules! exports {
     )*};
 }
 
-exports!(queue_order app_order protection preemption);
+exports!(queue_order true, app_order true, protection false, preemption false);
 
 impl Loaded {
     pub(crate) fn new(compiled: Compiled, settings: Vec<(String, String)>) -> Result<Self, LoadError> {
@@ -135,6 +139,9 @@ impl Loaded {
             })
         };
         let (mut instance, handle) = self.spare.take().map_or_else(restart, Ok)?;
+        if E::GIVES_KEYS {
+            instance.store.data_mut().footprint.lower_limit(self.compiled.limits.ordering_memory_bytes)?;
+        }
         let exports =
             instance.call(self.compiled.limits.for_key(), |store| E::find(&self.compiled.component, store, &handle))?;
         Ok((instance, exports))

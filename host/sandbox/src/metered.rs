@@ -1,6 +1,6 @@
 //! A policy that pays for its calls out of a tenant's quota.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use heddle_core::{Fault, Identity, Policy, Role};
@@ -12,6 +12,8 @@ use crate::{Compiled, LoadError, Loaded, Quota, Usage};
 /// What the host does for a call, and for a new instance, outside the fuel meter.
 const FUEL_PER_CALL: u64 = 200;
 const FUEL_PER_START: u64 = 500_000;
+/// An ordering pays once for its memory. At this rate an interpreter's takes half of a second's fuel.
+const BYTES_PER_FUEL: usize = 4;
 /// What a line takes up beside its text, so that empty ones are not free.
 const BYTES_PER_LINE: u64 = 32;
 
@@ -19,6 +21,8 @@ pub struct Metered {
     policy: Loaded,
     quota: Quota,
     log: RefCell<Vec<String>>,
+    /// Of the instances that order queues, and apps.
+    memory_paid_for: [Cell<usize>; 2],
 }
 
 impl Compiled {
@@ -26,7 +30,8 @@ impl Compiled {
     pub fn load_within(&self, quota: &Quota, settings: &[(String, String)]) -> Result<Metered, LoadError> {
         let mut compiled = self.clone();
         (compiled.limits, compiled.quota) = (quota.allowance().limits(), Some(quota.clone()));
-        Ok(Metered { policy: compiled.load(settings)?, quota: quota.clone(), log: RefCell::default() })
+        let policy = compiled.load(settings)?;
+        Ok(Metered { policy, quota: quota.clone(), log: RefCell::default(), memory_paid_for: Default::default() })
     }
 }
 
@@ -46,6 +51,18 @@ impl Metered {
         self.quota.spend(lane, fuel.saturating_add(FUEL_PER_CALL + reads * FUEL_PER_READ + starting));
         self.keep_log(cluster);
         answer
+    }
+
+    fn pay_for_key(&self, role: Role, cluster: &dyn Cluster, call: impl FnOnce() -> Result<Key, Fault>) -> Result<Key, Fault> {
+        self.pay(Lane::Ordering, cluster, || {
+            let (key, held) = (call(), self.policy.last_call().memory_bytes);
+            // A fault ends the instance.
+            let paid_for = self.memory_paid_for[role as usize].replace(if key.is_ok() { held } else { 0 });
+            if held > paid_for {
+                self.quota.spend(Lane::Ordering, ((held - paid_for) / BYTES_PER_FUEL) as u64);
+            }
+            key
+        })
     }
 
     fn keep_log(&self, cluster: &dyn Cluster) {
@@ -80,15 +97,15 @@ impl Policy for Metered {
     }
 
     fn queue_key(&self, queue: &QueueFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
-        self.pay(Lane::Ordering, cluster, || self.policy.queue_key(queue, cluster))
+        self.pay_for_key(Role::QueueOrder, cluster, || self.policy.queue_key(queue, cluster))
     }
 
     fn app_key(&self, app: &AppFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
-        self.pay(Lane::Ordering, cluster, || self.policy.app_key(app, cluster))
+        self.pay_for_key(Role::AppOrder, cluster, || self.policy.app_key(app, cluster))
     }
 
     fn user_key(&self, user: &UserFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
-        self.pay(Lane::Ordering, cluster, || self.policy.user_key(user, cluster))
+        self.pay_for_key(Role::AppOrder, cluster, || self.policy.user_key(user, cluster))
     }
 
     fn protects(&self, containers: &[Container], cluster: &dyn Cluster) -> Result<Vec<bool>, Fault> {

@@ -44,6 +44,8 @@ impl Allowance {
         Limits {
             // Half, so that a revision can start beside the one that it replaces.
             memory_bytes: usize::try_from(self.memory_bytes / 2).unwrap_or(usize::MAX),
+            // Everyone waits while the kernel supplies its pages, which takes next to no fuel.
+            ordering_memory_bytes: usize::try_from(self.memory_bytes / 8).unwrap_or(usize::MAX),
             // After a fault, an ordering starts again on the scheduling thread. An interpreter takes 100,000.
             start_up_fuel: key_fuel,
             key_fuel,

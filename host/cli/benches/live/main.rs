@@ -5,6 +5,7 @@ mod cluster;
 mod commands;
 mod figures;
 mod fleet;
+mod insight;
 mod parts;
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/live/support/mod.rs"]

@@ -9,7 +9,7 @@ use crate::cluster::{Cluster, admit};
 use crate::figures::{cpu_time, figure, heading, peak_memory, seconds, spread};
 use crate::fleet::Fleet;
 use crate::support::Host;
-use crate::{Scale, calls, commands};
+use crate::{Scale, calls, commands, insight};
 
 /// Tasks last a tenth of their 2 to 10 seconds. At full length the cluster's size would cap the rate, at about 27,000.
 const HASTE: f64 = 0.1;
@@ -96,6 +96,7 @@ pub async fn latencies(shape: &str, scale: Scale) -> Result<()> {
         "`{shape}`: {nodes} nodes and {apps} apps, with {started} tasks running and {waiting} waiting"
     ));
     let busy = calls::typical_app(&cluster).await?;
+    insight::measure(&cluster, &busy.id, trials).await?;
     calls::measure(&cluster, &framework, &busy, trials).await?;
     commands::measure(&cluster, &framework.app, &busy, trials).await?;
     cluster.fleet.check()?;

@@ -81,8 +81,12 @@ pub fn run(command: Command) -> Result<ExitCode> {
 }
 
 fn completions(shell: Shell) -> Result<()> {
-    // `generate` panics if a write fails.
+    // `generate` would offer hidden commands too.
+    let all = crate::Arguments::command();
+    let shown = all.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let mut shown = clap::Command::new("heddle").version(env!("CARGO_PKG_VERSION")).subcommands(shown);
+    // It also panics if a write fails.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut crate::Arguments::command(), "heddle", &mut script);
+    clap_complete::generate(shell, &mut shown, "heddle", &mut script);
     Ok(io::stdout().write_all(&script)?)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, BufReader, ErrorKind, Read, Write};
-use std::os::fd::AsFd;
+use std::os::fd::FromRawFd;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{self, ExitCode};
@@ -28,8 +28,9 @@ static HOST: OnceLock<Mutex<UnixStream>> = OnceLock::new();
 static PROGRESS: OnceLock<ProgressBar> = OnceLock::new();
 
 pub fn run(caps: Caps) -> Result<ExitCode> {
-    let host = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     caps.confine(NICENESS)?;
+    // SAFETY: standard input is open, and nothing else in this process reads or closes it.
+    let host = unsafe { UnixStream::from_raw_fd(0) };
     let (mut arguments, mut files) = (vec!["heddle".to_owned()], BTreeMap::<PathBuf, Vec<u8>>::new());
     let mut input = BufReader::new(&host);
     while let Some(part) = receive(&mut input)? {

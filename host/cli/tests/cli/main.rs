@@ -2,12 +2,15 @@
 
 mod authoring;
 mod compare;
+mod explain;
+mod fuzz;
 mod guest;
 mod hadoop;
 mod judging;
 mod library;
 mod plans;
 mod properties;
+mod resizes;
 mod sandbox;
 mod simulate;
 mod support;

@@ -4,13 +4,13 @@ use serde_json::json;
 
 use crate::support::{Scratch, assert_mentions, events, repository};
 
-const ONE_NODE: [&str; 4] = ["--nodes", "1", "--node-size", "memory=8Gi,vcores=8"];
+pub const ONE_NODE: [&str; 4] = ["--nodes", "1", "--node-size", "memory=8Gi,vcores=8"];
 
 fn property(key: &str, value: &str) -> String {
     format!("<property><name>yarn.scheduler.capacity.{key}</name><value>{value}</value></property>\n")
 }
 
-fn simulate(workload: &str, flags: &[&str]) -> crate::support::Output {
+pub fn simulate(workload: &str, flags: &[&str]) -> crate::support::Output {
     Scratch::new().write("w.yaml", workload).heddle(&[&["simulate", "w.yaml"], &ONE_NODE[..], flags].concat())
 }
 
@@ -90,7 +90,7 @@ fn a_mistyped_key_gets_a_warning() {
 }
 
 /// `owner` is due half of the node, which `borrower` has filled.
-const BORROWING: &str = "
+pub const BORROWING: &str = "
 settings:
   yarn.scheduler.capacity.root.queues: a,b
   yarn.scheduler.capacity.root.a.capacity: 50

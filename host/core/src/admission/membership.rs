@@ -75,7 +75,7 @@ impl State {
         let (seat, leaf) = (self.apps[id].seat.take(), self.leaf_mut(queue));
         if let Some(seat) = seat {
             leaf.ranking.leave(seat);
-            leaf.members[member].seats.remove(&seat);
+            leaf.members[member].seats.swap_remove(&seat);
         }
         match stage {
             Stage::Active => {

@@ -24,8 +24,8 @@ pub struct Member {
     pub apps: u32,
     pub pending_apps: u32,
     pub active_apps: u32,
-    /// Its apps' seats in the leaf's ranking.
-    pub seats: BTreeSet<u32>,
+    /// Its apps' seats in the leaf's ranking. Unlike a tree, this is copied in one piece.
+    pub seats: indexmap::IndexSet<u32, rustc_hash::FxBuildHasher>,
     asking_apps: u32,
     /// Whether it counts among all users, and among those who are asking. As in Hadoop, a user whose only apps are
     /// parked or between attempts drops out of both, and rejoins the askers only after a pause in asking.

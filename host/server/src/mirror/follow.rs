@@ -8,29 +8,10 @@ use std::sync::Arc;
 use heddle_core::{AppSpec, Cause, Identity, LeadersShare, NodeSpec, PastApp, PastContainer, Progress, Scheduler};
 use heddle_sdk::{AppId, ContainerId, ContainerState, NodeId, Resources};
 
+use super::MASTER_REQUEST;
 use super::observation::{self as seen, Stage, State};
-use super::{MASTER_REQUEST, Observation};
-use crate::engine::{Built, Engine, Ids, restore_request};
-use crate::ledger::{App, Container, ContainerKey, Ending, Ledger, NodeName, Stop};
-use crate::{Input, Refusal};
-
-pub(crate) fn decide(engine: &mut Engine, seen: &Observation, accept: impl FnOnce(&mut Engine)) -> Result<(), Refusal> {
-    if !engine.ledger.mirror.is_on() {
-        return Err(Refusal::Conflict("this host does not follow a ResourceManager".into()));
-    }
-    seen.update.check()?;
-    let is_reshaped = seen.is_whole || seen.update.nodes.as_ref().is_some_and(|nodes| reshapes(engine, nodes));
-    accept(engine);
-    give_causes(engine);
-    let Engine { ledger, scheduler, ids, .. } = engine;
-    if is_reshaped || (Follower { ledger, scheduler, ids }).follow(&seen.update).is_none() {
-        engine.rebuild(&Input::Rebuilt, |_| {})?;
-    }
-    engine.scheduler.rank_lines();
-    // These only echo what the ResourceManager has done.
-    engine.scheduler.take_decisions(&mut Vec::new());
-    Ok(())
-}
+use crate::engine::{Built, Ids, restore_request};
+use crate::ledger::{App, Container, ContainerKey, Ledger, NodeName};
 
 pub(crate) fn restore(built: &mut Built, ledger: &Ledger) {
     let mut follower = Follower { ledger, scheduler: &mut built.scheduler, ids: &mut built.ids };
@@ -47,32 +28,10 @@ pub(crate) fn restore(built: &mut Built, ledger: &Ledger) {
     built.scheduler.take_decisions(&mut Vec::new());
 }
 
-/// Whether these nodes need more of the scheduler than to add some, resize some and empty some.
-fn reshapes(engine: &Engine, nodes: &[seen::Node]) -> bool {
-    let labels: HashSet<_> = engine.scheduler.cluster().overview().partitions.into_iter().map(|it| it.name).collect();
-    nodes.iter().any(|node| match engine.ledger.nodes.get(&node.name) {
-        None => !labels.contains(&node.label),
-        Some(known) => {
-            let place = (&known.facts.rack, &known.facts.label, known.facts.exclusive);
-            engine.ids.node(&node.name).is_none() || place != (&node.rack, &node.label, node.exclusive)
-        }
-    })
-}
-
-/// A kill is a policy's once the ResourceManager has made it.
-fn give_causes(engine: &mut Engine) {
-    let ledger = &engine.ledger;
-    let was_preempted = |key| ledger.container(key)?.end.as_ref().filter(|(_, exit)| exit.ending == Ending::Preempted);
-    let served = ledger.mirror.sentences.iter().filter(|(key, _)| was_preempted(**key).is_some());
-    for (container, cause) in served.map(|(key, cause)| (*key, cause.clone())).collect::<Vec<_>>() {
-        engine.decide(crate::Decision::Stopped { container, why: Stop::Preempted(cause) });
-    }
-}
-
-struct Follower<'a> {
-    ledger: &'a Ledger,
-    scheduler: &'a mut Scheduler,
-    ids: &'a mut Ids,
+pub(super) struct Follower<'a> {
+    pub ledger: &'a Ledger,
+    pub scheduler: &'a mut Scheduler,
+    pub ids: &'a mut Ids,
 }
 
 fn request_id(number: u32) -> Option<u32> {
@@ -81,7 +40,7 @@ fn request_id(number: u32) -> Option<u32> {
 
 impl Follower<'_> {
     /// `None` if the scheduler has to be built afresh.
-    fn follow(&mut self, update: &seen::Update) -> Option<()> {
+    pub fn follow(&mut self, update: &seen::Update) -> Option<()> {
         let (mirror, queues) = (&self.ledger.mirror, self.scheduler.config().queues.len());
         if update.nodes.is_some() {
             self.follow_nodes();

@@ -5,6 +5,7 @@
 //! [`Advice`], and changes nothing here until the ResourceManager reports that it has happened.
 
 mod advice;
+mod decide;
 mod follow;
 mod link;
 mod names;
@@ -19,7 +20,8 @@ use serde::{Deserialize, Serialize};
 
 pub use advice::Advice;
 pub(crate) use advice::{intercept, note_advice};
-pub(crate) use follow::{decide, restore};
+pub(crate) use decide::decide;
+pub(crate) use follow::restore;
 pub use link::{Action, Answer, Connection, Live, Order, Verb};
 pub use observation::{Observation, Update};
 pub(crate) use record::record;

@@ -186,9 +186,9 @@ fn start(ledger: &mut Ledger, key: ContainerKey, request: u32, seen: &seen::Cont
 
 fn end_container(ledger: &mut Ledger, key: ContainerKey, exit: &Exit, time: Millis) -> Misfit {
     ledger.mirror.killable.remove(&key);
-    if exit.ending == Ending::Killed {
-        ledger.change_container(key, |container| container.stop = Some(Stop::Killed(exit.reason.clone()).into()))?;
-    }
+    // A warning of ours does not make a kill ours: Hadoop's own policy may have taken over since.
+    let stop = (exit.ending == Ending::Killed).then(|| Stop::Killed(exit.reason.clone()).into());
+    ledger.change_container(key, |container| (container.stop, container.warning) = (stop, None))?;
     ledger.end_container(key, exit, time.max(ledger.container(key)?.started))
 }
 
@@ -214,7 +214,11 @@ fn end_the_rest(ledger: &mut Ledger, whole: &seen::Update) -> Misfit {
     mirror.reservations.retain(|key, _| containers.contains(key));
     for key in ledger.nodes.values().flat_map(|node| node.containers.iter().copied()).collect::<Vec<_>>() {
         match containers.contains(&key) {
-            true => ledger.change_container(key, |container| container.warning = None)?,
+            true if ledger.mirror.killable.contains(&key) => {}
+            true => {
+                ledger.mirror.sentences.remove(&key);
+                ledger.change_container(key, |container| container.warning = None)?
+            }
             false => end_container(ledger, key, &killed(AWAY), now)?,
         }
     }
@@ -233,7 +237,7 @@ fn exit(status: i32) -> Exit {
         -105 => (Ending::Exited, Some(0), "its master stopped it"),
         -100 => return killed("it was released, or its node was lost"),
         -101 => (Ending::Lost, None, "its node's disks failed"),
-        -102 => (Ending::Preempted, None, ""),
+        -102 => (Ending::Preempted, None, "the ResourceManager preempted it"),
         -103 | -104 => (Ending::OutOfMemory, None, ""),
         _ => return killed("YARN stopped it"),
     };

@@ -84,7 +84,7 @@ pub fn decide(engine: &mut Engine, change: &Change, accept: impl FnOnce(&mut Eng
     rules::check(&engine.ledger, change)?;
     match change {
         Change::Preparing(step) => {
-            let preparation = Preparation::new(engine.ledger.policies.delta(step), engine.scheduler.freeze());
+            let preparation = Preparation::new(engine, step);
             engine.policies.preparing.insert(step.revision(), preparation);
         }
         Change::Swapped(step) => match swap(engine, step) {
@@ -128,6 +128,14 @@ fn end_round(engine: &mut Engine, absent: &Absent) {
     if let Some(sitting) = sitting.take() {
         let plan = plan.get_or_insert_with(|| Arc::new(sitting.plan_here(&mut cluster.tools(), absent)));
         engine.scheduler.conclude_round(plan);
+    }
+    let late = |revision: &Revision| {
+        let top = &engine.ledger.tenants.get(revision.owner.as_ref()?)?.queue;
+        let role = [Role::Preemption, Role::Protection].into_iter().find(|&role| revision.fills(role))?;
+        absent.late.contains(top).then(|| FaultNote::late(engine.ledger.now, revision.author.clone(), role))
+    };
+    for fault in engine.ledger.policies.in_force().filter_map(late).collect::<Vec<_>>() {
+        engine.decide(Decision::Policy(Finding::Faulted(Box::new(fault))));
     }
 }
 

@@ -121,11 +121,14 @@ pub fn on_timer(host: &mut Host) -> Option<Duration> {
         return Some(Duration::from_millis(due - now));
     }
     host.policies.last_round = now;
-    let matters = scheduler.round_useful_from().is_some_and(|from| from <= now) || panel.wants_a_look(scheduler);
-    if matters && !host.engine.policies.cluster.is_busy() {
+    if round_matters(scheduler, &panel, now) && !host.engine.policies.cluster.is_busy() {
         plan_elsewhere(host, panel);
     }
     Some(Duration::from_millis(interval))
+}
+
+fn round_matters(scheduler: &heddle_core::Scheduler, panel: &Panel, now: heddle_sdk::Millis) -> bool {
+    scheduler.round_useful_from().is_some_and(|from| from <= now) || panel.wants_a_look(scheduler)
 }
 
 fn plan_elsewhere(host: &mut Host, panel: Arc<Panel>) {
@@ -142,8 +145,9 @@ fn plan_elsewhere(host: &mut Host, panel: Arc<Panel>) {
 
 /// A whole round at once, for a mirrored cluster, whose leader waits for the answer.
 pub fn run_round(host: &mut Host) -> Vec<Decision> {
-    let panel = panel(host);
-    let Some(sitting) = begin_round(host) else { return Vec::new() };
+    let (now, panel) = (host.clock.now(), panel(host));
+    let matters = round_matters(&host.engine.scheduler, &panel, now);
+    let Some(sitting) = matters.then(|| begin_round(host)).flatten() else { return Vec::new() };
     let (plan, absent) = sitting.plan(&mut host.engine.policies.cluster.tools());
     let (plan, handle) = (Arc::new(plan), host.shared.handle.clone());
     host.engine.policies.plan = Some(plan.clone());

@@ -20,7 +20,7 @@ pub type TenantsDesks = BTreeMap<String, Arc<Desk<Planner>>>;
 pub struct Absent {
     /// Asked, and not heard from in time.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    late: Vec<String>,
+    pub late: Vec<String>,
     /// Still working on an earlier round.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     busy: Vec<String>,

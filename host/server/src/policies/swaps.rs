@@ -5,6 +5,7 @@ use heddle_core::{Frozen, Role, Swap};
 use super::loader::Loader;
 use super::promotions::{Delta, Step};
 use super::{Change, RevisionName};
+use crate::engine::Engine;
 use crate::host::Handle;
 use crate::{Host, Input, Refusal};
 
@@ -14,25 +15,28 @@ pub struct Preparation {
 }
 
 enum Stage {
-    Frozen(Box<Frozen>),
-    Elsewhere,
+    /// With a copy of the state, if there are apps to put in a new order.
+    Begun(Option<Box<Frozen>>),
     Ready(Result<Swap, Refusal>),
 }
 
 impl Preparation {
-    pub fn new(delta: Delta, frozen: Frozen) -> Self {
-        Self { delta, stage: Stage::Frozen(Box::new(frozen)) }
+    pub fn new(engine: &Engine, step: &Step) -> Self {
+        let (registry, delta) = (&engine.ledger.policies, engine.ledger.policies.delta(step));
+        let mut swapped = delta.remove.iter().copied().chain(delta.add.iter().map(|revision| revision.number));
+        let reorders = swapped.any(|number| registry.get(number).is_some_and(|it| it.fills(Role::AppOrder)));
+        Self { stage: Stage::Begun(reorders.then(|| Box::new(engine.scheduler.freeze()))), delta }
     }
 
     /// Does whatever no other thread has done.
     pub fn finish(self, loader: &Loader) -> Result<Swap, Refusal> {
         match self.stage {
-            Stage::Frozen(frozen) => {
+            Stage::Begun(Some(frozen)) => {
                 let swap = load(loader, &self.delta)?;
                 let keys = loader.apart().planner().prepare(&frozen, &self.delta.remove, &self.delta.add);
                 Ok(swap.with_keys(keys.map_err(|error| Refusal::Conflict(error.to_string()))?))
             }
-            Stage::Elsewhere => load(loader, &self.delta),
+            Stage::Begun(None) => load(loader, &self.delta),
             Stage::Ready(swap) => swap,
         }
     }
@@ -70,9 +74,9 @@ pub fn carry_out(
         let step = choose(host)?;
         first(host, Change::Preparing(step.clone()))?;
         let deployment = &mut host.engine.policies;
-        let left = deployment.preparing.get_mut(&step.revision()).expect("it has just been frozen");
+        let left = deployment.preparing.get_mut(&step.revision()).expect("it has just begun");
         let work =
-            Preparation { delta: left.delta.clone(), stage: std::mem::replace(&mut left.stage, Stage::Elsewhere) };
+            Preparation { delta: left.delta.clone(), stage: std::mem::replace(&mut left.stage, Stage::Begun(None)) };
         Ok::<_, Refusal>((step, work, deployment.loader.clone()))
     };
     let (step, work, loader) = handle.call(begin).ok_or_else(stopping)??;

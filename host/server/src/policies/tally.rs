@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use heddle_core::{Fault, FaultRecord};
+use heddle_core::{Fault, FaultRecord, Role};
 use heddle_sdk::Millis;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,7 @@ pub struct FaultNote {
 }
 
 const OVER_QUOTA: &str = "over-quota";
+const LATE: &str = "late";
 
 impl From<FaultRecord> for FaultNote {
     fn from(FaultRecord { time, policy, role, fault, retired }: FaultRecord) -> Self {
@@ -42,9 +43,15 @@ impl From<FaultRecord> for FaultNote {
 }
 
 impl FaultNote {
-    /// Running out of quota passes by itself.
+    /// A tenant's answer came after its round had ended.
+    pub fn late(time: Millis, policy: Author, role: Role) -> Self {
+        let message = "did not answer in time, so the cluster's victims stood".into();
+        Self { time, policy, role: role.name().into(), kind: LATE.into(), message, retired: false }
+    }
+
+    /// Running out of quota passes by itself, and lateness may be the machine's.
     pub fn is_defect(&self) -> bool {
-        self.kind != OVER_QUOTA
+        self.kind != OVER_QUOTA && self.kind != LATE
     }
 }
 

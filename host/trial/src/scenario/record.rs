@@ -130,7 +130,7 @@ impl Observer for Record<'_> {
                 self.accepted.push(app);
                 self.queues[app] = Some(queue);
             }
-            Event::Allocate(run) => drop(self.running.insert(run.number, *run)),
+            Event::Allocate(run) | Event::Resize { run, .. } => drop(self.running.insert(run.number, *run)),
             Event::Preempt { run, .. } | Event::Lose { run, .. } | Event::Complete(run) => {
                 self.running.remove(&run.number);
             }
@@ -140,7 +140,7 @@ impl Observer for Record<'_> {
             // A moment's own containers are told of at time 0, before anything can start.
             Event::Allocate(_) if now == 0 && self.scenario.moment.is_some() => return,
             Event::Allocate(run) => self.of_run(now, Kind::Start, run),
-            Event::Warn { run, cause } => self.of_victim(Kind::Warn, run, cause, scene),
+            Event::Warn { run, cause, .. } => self.of_victim(Kind::Warn, run, cause, scene),
             Event::Preempt { run, cause, .. } => self.of_victim(Kind::Kill, run, cause, scene),
             Event::Reserve { app, node } => Happening { node: node_name(node), ..self.of_app(now, Kind::Reserve, app) },
             Event::Finish { app } => self.of_app(now, Kind::Finish, app),

@@ -78,6 +78,8 @@ fn random_kills_lose_no_app_and_never_run_a_task_twice_at_once() {
     assert_eq!(host.read("finished").lines().map(String::from).collect::<BTreeSet<_>>(), tasks.collect());
     assert!(listed(&host, "state").iter().all(|state| state == "SUCCEEDED"), "{}", host.heddle(&["apps"]).stdout);
     assert!(host.app(&lasting).containers.len() > TASKS, "no task was ever queued again");
+    host.daemon.stop().success();
+    assert_mentions(&host.heddle(&["replay"]).success(), &["recorded decisions again"]);
     println!(
         "{} apps acknowledged; {} starts of their tasks",
         acknowledged.len(),

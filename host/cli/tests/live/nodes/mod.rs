@@ -17,12 +17,7 @@ const HOLD_LOCK: &str = "exec 9> lock; flock 9";
 
 fn listening(settings: &[&str]) -> Host {
     let settings = settings.iter().flat_map(|setting| ["--set", setting]);
-    Host::serve(
-        &["--listen", "127.0.0.1:0"]
-            .into_iter()
-            .chain(settings)
-            .collect::<Vec<_>>(),
-    )
+    Host::serve(&["--listen", "127.0.0.1:0"].into_iter().chain(settings).collect::<Vec<_>>())
 }
 
 /// Whether any process is left of a script that began with [`HOLD_LOCK`].
@@ -32,7 +27,5 @@ fn is_alive(host: &Host) -> bool {
 
 #[track_caller]
 fn wait_for_line(host: &Host, file: &str) -> String {
-    wait_for(&format!("a line in `{file}`"), || {
-        host.read(file).strip_suffix('\n').map(String::from)
-    })
+    wait_for(&format!("a line in `{file}`"), || host.read(file).strip_suffix('\n').map(String::from))
 }

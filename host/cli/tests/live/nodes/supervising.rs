@@ -6,32 +6,19 @@ use super::*;
 
 /// Returns the app and its task's supervisor, once the task runs.
 fn begin(host: &Host, then: &str) -> (String, Pid) {
-    let app = host.submit(
-        &[],
-        &format!("{HOLD_LOCK}; echo $PPID > supervisor; {then}"),
-    );
-    (
-        app,
-        Pid::from_raw(wait_for_line(host, "supervisor").parse().unwrap()),
-    )
+    let app = host.submit(&[], &format!("{HOLD_LOCK}; echo $PPID > supervisor; {then}"));
+    (app, Pid::from_raw(wait_for_line(host, "supervisor").parse().unwrap()))
 }
 
 fn endings(host: &Host, app: &str) -> Vec<Ending> {
-    host.app(app)
-        .containers
-        .iter()
-        .map(|container| container.ending())
-        .collect()
+    host.app(app).containers.iter().map(|container| container.ending()).collect()
 }
 
 #[test]
 fn output_and_the_exit_code_are_kept_while_there_is_no_agent() {
     let host = listening(&[]);
     let mut agent = host.agent("one", FOUR, &[]);
-    let (app, _) = begin(
-        &host,
-        &format!("echo before; {UNTIL_GO}; echo after >&2; exit 7"),
-    );
+    let (app, _) = begin(&host, &format!("echo before; {UNTIL_GO}; echo after >&2; exit 7"));
     agent.kill();
     host.write("go", "");
     wait_until("the task to end", || !is_alive(&host));
@@ -47,12 +34,9 @@ fn an_adopted_task_gets_the_orders_that_its_node_missed() {
     let mut agent = host.agent("one", FOUR, &[]);
     let (app, _) = begin(&host, "sleep 1000");
     agent.kill();
-    host.heddle(&["resize", &app, "--resources", "memory=512Mi", "--detach"])
-        .success();
+    host.heddle(&["resize", &app, "--resources", "memory=512Mi", "--detach"]).success();
     agent.restart();
-    host.wait_for_app(&app, "the new size", |app| {
-        app.containers[0].resources["memory-mb"] == 512
-    });
+    host.wait_for_app(&app, "the new size", |app| app.containers[0].resources["memory-mb"] == 512);
 
     agent.kill();
     host.heddle(&["kill", &app]).success();
@@ -68,9 +52,7 @@ fn the_lease_ends_a_task_whose_agent_is_dead_or_hangs_and_it_runs_again() {
         let mut agent = host.agent("one", FOUR, &[]);
         let (app, _) = begin(&host, &format!("trap '' TERM; {UNTIL_GO}"));
         agent.process.signal(signal);
-        host.wait_for_app(&app, "to be given up", |app| {
-            app.containers[0].ending() == Ending::Lost
-        });
+        host.wait_for_app(&app, "to be given up", |app| app.containers[0].ending() == Ending::Lost);
         assert!(!is_alive(&host));
         host.write("go", "");
         match signal {
@@ -91,10 +73,7 @@ fn a_task_does_not_outlive_its_supervisor_even_with_no_agent_and_no_cgroup() {
     wait_until("the task to end", || !is_alive(&host));
     agent.restart();
     assert_eq!(host.heddle(&["wait", &app]).code, Some(137));
-    assert_mentions(
-        &host.app(&app).containers[0].reason,
-        &["supervisor was killed"],
-    );
+    assert_mentions(&host.app(&app).containers[0].reason, &["supervisor was killed"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! The commands, as someone at a terminal uses them.
 
 mod managing;
+mod masters;
 mod preempting;
 mod resizing;
 mod run;

@@ -62,7 +62,8 @@ fn with_no_host_only_queues_has_an_answer() {
     for arguments in [&["status"][..], &["run", "true"], &["wait", "app-1"]] {
         assert_mentions(&run(&mut scratch.command(arguments)).refusal(), &["no host answers", "heddle.sock"]);
     }
-    assert_mentions(&run(&mut scratch.command(&["completions", "bash"])).success(), &["--warning-signal"]);
+    let script = run(&mut scratch.command(&["completions", "bash"])).success();
+    assert!(script.contains("--warning-signal") && !script.contains("supervise"));
 }
 
 #[test]

@@ -28,6 +28,7 @@ impl Stopwatch {
             fs::read_dir(format!("/proc/{}/task", host.daemon.process.id())).unwrap().map(|it| it.unwrap().path());
         let mut named =
             threads.filter(|thread| fs::read_to_string(thread.join("comm")).is_ok_and(|name| name == "scheduler\n"));
+        // Threads that it has started bear its name too, and are listed after it.
         Self(named.next().unwrap().join("schedstat"))
     }
 

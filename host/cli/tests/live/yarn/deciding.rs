@@ -18,7 +18,8 @@ fn a_kill_follows_a_warning_and_counts_once_the_resource_manager_has_made_it() {
 
     plug_in.tell(json!({"containers": [gone(1, 4, plug_in.now, PREEMPTED)]}));
     assert_eq!(site.app(&app_id(1))["preempted"], 1);
-    assert_mentions(&site.heddle(&["apps", &app_id(1)]).success(), &["chosen by capacity"]);
+    assert_mentions(&site.heddle(&["explain", &newest]).success(), &["capacity", "holds more than its share"]);
+    assert_mentions(&site.heddle(&["metrics"]).success(), &["heddle_policy_kills", "heddle_yarn_connected"]);
     site.heddle(&["replay"]).success();
 }
 

@@ -21,6 +21,16 @@ fn a_new_connection_warns_again_before_it_kills() {
 }
 
 #[test]
+fn a_kill_that_hadoop_made_in_our_absence_is_not_put_down_to_a_policy() {
+    let site = Site::new();
+    let mut plug_in = site.connect();
+    plug_in.tell(starved());
+    assert_eq!(plug_in.round_after(0), [format!("WARN {}", container_id(1, 4))]);
+    site.connect().tell(whole(&[app(1, "root.a", 1)], &[gone(1, 4, plug_in.now, PREEMPTED)]));
+    assert_eq!(site.app(&app_id(1))["containers"][3]["reason"], "the ResourceManager preempted it");
+}
+
+#[test]
 fn a_restart_records_nothing_twice_and_ends_what_ended_meanwhile() {
     let mut site = Site::new();
     let mut plug_in = site.connect();

@@ -133,8 +133,9 @@ impl<'a, O: Observer> Stage<'a, O> {
                 Decision::Reserve(grant) if self.now > 0 => {
                     self.emit(Event::Reserve { app: self.apps[grant.app.index()], node: grant.node });
                 }
-                Decision::Warn { container, cause, first: true, .. } => {
-                    self.runs.get(container).copied().iter().for_each(|(_, run)| self.emit(Event::Warn { run, cause }));
+                Decision::Warn { container, cause, wait, first: true, .. } => {
+                    let run = self.runs.get(container).copied();
+                    run.iter().for_each(|(_, run)| self.emit(Event::Warn { run, cause, wait: *wait }));
                 }
                 Decision::Kill { container, cause, .. } => self.interrupt(*container, Some(cause)),
                 Decision::Stop(container) => self.interrupt(*container, None),
