@@ -107,7 +107,7 @@ impl State {
                 count.killable += size.times(container.condemned.into());
                 count.borrowed += size.times((app.asks[container.ask as usize].partition != partition).into());
             }
-            same(|| format!("app {}", id.0), app.holdings.get(partition), count.holdings)?;
+            same(|| format!("app {}", id.0), *app.holdings.get(partition), count.holdings)?;
             *users.entry((app.queue, app.member)).or_default() += count.holdings.used + count.holdings.reserved;
             for sum in self.lineage(app.queue).map(QueueId::index) {
                 let sum = &mut queues[sum];

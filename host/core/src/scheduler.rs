@@ -69,6 +69,12 @@ impl Scheduler {
         self.remove_container(id, false);
     }
 
+    /// Reads these containers and does nothing else. Ending them is quicker after that, since their cache misses have
+    /// overlapped.
+    pub fn expect_ends(&self, ids: impl Iterator<Item = ContainerId>) {
+        std::hint::black_box(ids.filter(|&id| self.state.containers.get(id).is_some()).count());
+    }
+
     /// A running container has saved its work just now.
     pub fn note_checkpoint(&mut self, id: ContainerId) {
         if self.state.running(id).is_some() {

@@ -3,7 +3,7 @@
 use heddle_sdk::*;
 use rustc_hash::FxHashMap;
 
-use crate::state::{self, Mode, Roster, State};
+use crate::state::{self, Mode, Roster, State, WIDE};
 
 impl Cluster for State {
     fn now(&self) -> Millis {
@@ -115,7 +115,7 @@ impl Cluster for State {
         let users = members.iter().map(|(slot, member)| User {
             id: member.user,
             used: member.books.get(partition).used,
-            limit: self.user_limit(leaf, slot, partition, Mode::Own),
+            limit: self.user_limit::<WIDE>(leaf, slot, partition, Mode::Own),
             contended_limit: self.contended_user_limit(leaf, slot, partition),
         });
         users.collect()
@@ -134,32 +134,7 @@ impl Cluster for State {
     }
 
     fn container(&self, id: ContainerId) -> Option<Container> {
-        let own = self.containers.get(id)?;
-        let (ask, partition) = (
-            self.apps.get(own.app).and_then(|app| app.asks.get(own.ask as usize)),
-            self.nodes[own.node.index()].partition,
-        );
-        let interval = ask.and_then(|ask| ask.checkpoint_interval).filter(|_| own.state != ContainerState::Reserved);
-        let saved = interval.map(|interval| (self.now - own.started) / interval * interval);
-        Some(Container {
-            id,
-            app: own.app,
-            queue: own.queue,
-            node: own.node,
-            partition,
-            size: self.containers.size(own),
-            state: own.state,
-            request: ask.map_or(Some(0), |ask| ask.id),
-            request_priority: ask.map_or(0, |ask| ask.priority),
-            borrowed: ask.is_some_and(|ask| ask.partition != partition),
-            // Hadoop's preemption by queue priority ignores `disable_preemption`.
-            protected: !self.config.queues[own.queue.index()].preemptable && !self.config.emulate_hadoop,
-            started: own.started,
-            warned: own.maybe_marked.then(|| self.marks.get(&id)).flatten().map(|mark| mark.given),
-            last_checkpoint: saved.map(|saved| own.started + saved).max(self.checkpoints.get(&id).copied()),
-            time_limit: ask.and_then(|ask| ask.time_limit),
-            times_preempted: own.times_preempted,
-        })
+        self.containers.get(id).map(|own| self.describe_container(own))
     }
 
     fn nodes(&self, partition: PartitionId) -> Vec<Node> {
@@ -180,11 +155,40 @@ impl Cluster for State {
 }
 
 impl State {
+    #[inline(always)]
+    pub fn describe_container(&self, own: &state::Container) -> Container {
+        let id = own.id;
+        let (ask, partition) = (
+            self.apps.get(own.app).and_then(|app| app.asks.get(own.ask as usize)),
+            self.nodes[own.node.index()].partition,
+        );
+        let interval = ask.and_then(|ask| ask.checkpoint_interval).filter(|_| own.state != ContainerState::Reserved);
+        let saved = interval.map(|interval| (self.now - own.started) / interval * interval);
+        Container {
+            id,
+            app: own.app,
+            queue: own.queue,
+            node: own.node,
+            partition,
+            size: self.containers.size(own),
+            state: own.state,
+            request: ask.map_or(Some(0), |ask| ask.id),
+            request_priority: ask.map_or(0, |ask| ask.priority),
+            borrowed: ask.is_some_and(|ask| ask.partition != partition),
+            // Hadoop's preemption by queue priority ignores `disable_preemption`.
+            protected: !self.config.emulate_hadoop && !self.config.queues[own.queue.index()].preemptable,
+            started: own.started,
+            warned: own.maybe_marked.then(|| self.marks.get(&id)).flatten().map(|mark| mark.given),
+            last_checkpoint: saved.map(|saved| own.started + saved).max(self.checkpoints.get(&id).copied()),
+            time_limit: ask.and_then(|ask| ask.time_limit),
+            times_preempted: own.times_preempted,
+        }
+    }
+
     fn oldest_first(&self, roster: &Roster) -> Vec<Container> {
-        let ids = roster.oldest_first();
-        let mut containers = Vec::with_capacity(ids.len());
-        containers.extend(ids.into_iter().filter_map(|id| self.container(id)));
-        containers
+        // Fetching them all first lets their cache misses overlap.
+        let own: Vec<_> = roster.oldest_first().into_iter().map(|id| self.containers[id]).collect();
+        own.iter().map(|own| self.describe_container(own)).collect()
     }
 
     fn node(&self, id: NodeId) -> Node {
@@ -253,6 +257,9 @@ impl State {
 
     /// The growths that have neither room on their node nor its reservation. Room freed elsewhere would not help them.
     fn stuck_growths(&self, app: &state::App, partition: PartitionId) -> Resources {
+        if self.growths.is_empty() {
+            return Resources::ZERO;
+        }
         let is_stuck = |ask: &&state::Ask| {
             let has_room = |node: &NodeId| self.calculator().has_room(self.nodes[node.index()].free, ask.size);
             ask.partition == partition && ask.reservations.is_empty() && !ask.nodes.iter().any(has_room)
@@ -264,22 +271,22 @@ impl State {
     /// What a leaf's active apps wait for within their users' limits: with and without what they have reserved.
     pub fn demand(&self, id: QueueId, partition: PartitionId) -> (Resources, Resources) {
         let leaf = self.leaf(id);
-        let mut by_member: FxHashMap<usize, (Resources, Resources)> = FxHashMap::default();
         let waiting = leaf.ranking.waiting().map(|rank| &self.apps[AppId(rank.id)]);
         // No kill would help an app that no node takes.
-        for app in waiting.filter(|app| self.partitions[partition.index()].admits(&app.account)) {
-            let (holdings, (pending, unreserved)) =
-                (app.holdings.get(partition), by_member.entry(app.member).or_default());
-            *pending += holdings.pending;
-            *unreserved += (holdings.pending - holdings.reserved - self.stuck_growths(app, partition)).at_least_zero();
+        let mut apps: Vec<_> = waiting.filter(|app| self.partitions[partition.index()].admits(&app.account)).collect();
+        apps.sort_unstable_by_key(|app| app.member);
+        let mut demand = (Resources::ZERO, Resources::ZERO);
+        for own in apps.chunk_by(|one, other| one.member == other.member) {
+            let (mut pending, mut unreserved) = (Resources::ZERO, Resources::ZERO);
+            for app in own {
+                let holdings = app.holdings.get(partition);
+                pending += holdings.pending;
+                unreserved += (holdings.pending - holdings.reserved - self.stuck_growths(app, partition)).at_least_zero();
+            }
+            let used = leaf.members[own[0].member].books.get(partition).used;
+            let headroom = (self.user_limit::<WIDE>(id, own[0].member, partition, Mode::Own) - used).at_least_zero();
+            demand = (demand.0 + pending.each_min(headroom), demand.1 + unreserved.each_min(headroom));
         }
-        by_member.into_iter().fold(
-            Default::default(),
-            |demand: (Resources, Resources), (slot, (pending, unreserved))| {
-                let used = leaf.members[slot].books.get(partition).used;
-                let headroom = (self.user_limit(id, slot, partition, Mode::Own) - used).at_least_zero();
-                (demand.0 + pending.each_min(headroom), demand.1 + unreserved.each_min(headroom))
-            },
-        )
+        demand
     }
 }

@@ -8,6 +8,7 @@ use wasmtime::component::{Component, InstancePre};
 
 use crate::bindings::roles::{app_order, manifest, preemption, protection, queue_order};
 use crate::child::Overrun;
+use crate::direct::{self, Direct};
 use crate::imports::Guest;
 use crate::instance::Instance;
 use crate::limits::{MEMORIES, TABLES};
@@ -64,6 +65,8 @@ impl LoadError {
 #[derive(Clone)]
 pub struct Compiled {
     pub(crate) component: InstancePre<Guest>,
+    /// Its core module, if that can be asked for keys directly.
+    pub(crate) module: Option<wasmtime::InstancePre<Guest>>,
     pub(crate) limits: Limits,
     pub(crate) quota: Option<Quota>,
     pub(crate) identity: Arc<Identity>,
@@ -76,7 +79,8 @@ impl Sandbox {
     pub fn compile(&self, bytes: &[u8]) -> Result<Compiled, LoadError> {
         self.check_header(bytes)?;
         let invalid = |error: wasmtime::Error| LoadError::invalid(&error.root_cause().to_string());
-        self.examine(&Component::from_binary(self.linker.engine(), bytes).map_err(invalid)?, bytes, None)
+        let component = Component::from_binary(self.linker.engine(), &direct::expose_module(bytes)).map_err(invalid)?;
+        self.examine(&component, bytes, None)
     }
 
     pub(crate) fn check_header(&self, bytes: &[u8]) -> Result<(), LoadError> {
@@ -117,15 +121,17 @@ impl Sandbox {
 
         let limits = quota.map_or(self.limits, |quota| quota.allowance().limits());
         let mut instance = Instance::new(&component, limits, quota.cloned());
-        let (_, manifest) = instance.start(&component)?;
+        let (handle, manifest) = instance.start(&component)?;
         let description =
             Description::from_wire(instance.call(limits.for_start_up(), |store| manifest.call_describe(store))?);
         if !is_plain(&description.name) || !is_plain(&description.version) {
             return Err(LoadError::BadName);
         }
         let identity = Identity::new(&description.name, &description.version, &Compiled::digest(bytes));
+        let module = handle.get_module(&mut instance.store, direct::MODULE);
         Ok(Compiled {
             component,
+            module: module.and_then(|module| Direct::prepare(&module, [roles[0], roles[1]])),
             limits: self.limits,
             quota: None,
             identity: Arc::new(identity),

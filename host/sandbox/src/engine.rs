@@ -8,7 +8,7 @@ use wasmtime::{Cache, CacheConfig, Config, Engine};
 
 use crate::bindings::EveryRole;
 use crate::imports::Guest;
-use crate::{Limits, LoadError, child};
+use crate::{Limits, LoadError, child, packed};
 
 /// How often running guests are checked against their deadline.
 pub(crate) const EPOCH: Duration = Duration::from_millis(100);
@@ -59,6 +59,7 @@ impl Sandbox {
         let engine = Engine::new(config).map_err(LoadError::engine)?;
         let mut linker = Linker::new(&engine);
         EveryRole::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).map_err(LoadError::engine)?;
+        packed::add_to_linker(&mut linker).map_err(LoadError::engine)?;
 
         let ticking = engine.weak();
         thread::spawn(move || {

@@ -26,6 +26,8 @@ pub(crate) struct Guest {
     /// The latest lines.
     pub log: VecDeque<String>,
     pub limits: Limits,
+    /// It was called directly, and wanted an import that only its component can have.
+    pub needs_component: bool,
 }
 
 impl Guest {
@@ -35,6 +37,7 @@ impl Guest {
             reads_left: 0,
             log: VecDeque::new(),
             limits,
+            needs_component: false,
         }
     }
 
@@ -49,12 +52,16 @@ impl Guest {
         read: impl FnOnce(&dyn Cluster) -> T,
         items: impl FnOnce(&T) -> usize,
     ) -> Result<W> {
+        self.look(read, items).map(T::to_wire)
+    }
+
+    pub fn look<T>(&mut self, read: impl FnOnce(&dyn Cluster) -> T, items: impl FnOnce(&T) -> usize) -> Result<T> {
         if !CLUSTER.is_set() {
             return Err(Fault::Trap("it read the cluster while it was starting".into()).into());
         }
         let answer = CLUSTER.with(read);
         self.charge(items(&answer))?;
-        Ok(answer.to_wire())
+        Ok(answer)
     }
 }
 

@@ -43,7 +43,7 @@ impl Instance {
     }
 
     /// After a fault the instance must not be used again.
-    #[inline]
+    #[inline(always)]
     pub fn call<T>(
         &mut self,
         budget: Budget,

@@ -2,12 +2,14 @@
 
 pub mod child;
 mod compiled;
+mod direct;
 mod engine;
 mod imports;
 mod instance;
 mod limits;
 mod loaded;
 mod metered;
+mod packed;
 mod quota;
 mod untrusted;
 

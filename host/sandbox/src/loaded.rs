@@ -6,9 +6,9 @@ use heddle_core::{Fault, Identity, Policy, Role};
 use heddle_sdk::wire::Wire;
 use heddle_sdk::{AppFacts, Cluster, Container, Key, Needs, Plan, QueueFacts, Round, UserFacts};
 use wasmtime::Store;
-use wasmtime::component::InstancePre;
 
 use crate::bindings::roles::{app_order, preemption, protection, queue_order};
+use crate::direct::Direct;
 use crate::imports::{CLUSTER, Guest};
 use crate::instance::Instance;
 use crate::limits::Budget;
@@ -21,6 +21,9 @@ pub struct Loaded {
     needs: Needs,
     queue_order: Slot<queue_order::Guest>,
     app_order: Slot<app_order::Guest>,
+    /// In place of those two, where the component allows it.
+    direct: [Slot<Direct>; 2],
+    is_direct: Cell<bool>,
     protection: Slot<protection::Guest>,
     preemption: Slot<preemption::Guest>,
     /// The one that checked the settings, until a role takes it.
@@ -48,22 +51,32 @@ pub struct Usage {
 
 /// A role's functions in an instance.
 trait Exports: Sized {
-    const GIVES_KEYS: bool;
+    fn start(policy: &Loaded) -> Result<(Instance, Self), Fault>;
+}
 
-    fn find(
-        component: &InstancePre<Guest>,
-        store: &mut Store<Guest>,
-        instance: &wasmtime::component::Instance,
-    ) -> wasmtime::Result<Self>;
+impl Exports for Direct {
+    fn start(policy: &Loaded) -> Result<(Instance, Self), Fault> {
+        policy.count_start();
+        let Compiled { component, module, limits, quota, .. } = &policy.compiled;
+        let module = module.as_ref().expect("only a policy with a module is called directly");
+        let mut instance = Instance::new(component, *limits, quota.clone());
+        instance.store.data_mut().footprint.lower_limit(limits.ordering_memory_bytes)?;
+        let direct = instance.call(limits.for_start_up(), |store| Self::start(module, store, &policy.settings))?;
+        Ok((instance, direct))
+    }
 }
 
 macro_rules! exports {
     ($($role:ident $gives_keys:literal),*) => {$(
         impl Exports for $role::Guest {
-            const GIVES_KEYS: bool = $gives_keys;
-
-            fn find(component: &InstancePre<Guest>, store: &mut Store<Guest>, instance: &wasmtime::component::Instance) -> wasmtime::Result<Self> {
-                $role::GuestIndices::new(component)?.load(store, instance)
+            fn start(policy: &Loaded) -> Result<(Instance, Self), Fault> {
+                let ((mut instance, handle), compiled) = (policy.spare_or_new()?, &policy.compiled);
+                if $gives_keys {
+                    instance.store.data_mut().footprint.lower_limit(compiled.limits.ordering_memory_bytes)?;
+                }
+                let find = |store: &mut _| $role::GuestIndices::new(&compiled.component)?.load(store, &handle);
+                let exports = instance.call(compiled.limits.for_key(), find)?;
+                Ok((instance, exports))
             }
         }
     )*};
@@ -74,12 +87,14 @@ exports!(queue_order true, app_order true, protection false, preemption false);
 impl Loaded {
     pub(crate) fn new(compiled: Compiled, settings: Vec<(String, String)>) -> Result<Self, LoadError> {
         let (started, needs, start_up_fuel) = start(&compiled, &settings)?;
-        Ok(Self {
+        let policy = Self {
+            is_direct: Cell::new(compiled.module.is_some()),
             compiled,
             settings,
             needs: Needs { half_life: needs.half_life.map(|half_life| half_life.max(1)), ..needs },
             queue_order: Slot::default(),
             app_order: Slot::default(),
+            direct: Default::default(),
             protection: Slot::default(),
             preemption: Slot::default(),
             spare: Cell::new(Some(started)),
@@ -87,7 +102,14 @@ impl Loaded {
             last_call: Cell::default(),
             starts: Cell::default(),
             start_up_fuel,
-        })
+        };
+        if policy.is_direct() && !policy.fills(Role::Protection) && !policy.fills(Role::Preemption) {
+            // The instance that is ready must be one that will be used.
+            policy.spare.take();
+            let first_role = usize::from(!policy.fills(Role::QueueOrder));
+            policy.direct[first_role].replace(Some(<Direct as Exports>::start(&policy)?));
+        }
+        Ok(policy)
     }
 
     pub fn last_call(&self) -> Usage {
@@ -103,7 +125,31 @@ impl Loaded {
         self.start_up_fuel
     }
 
-    #[inline]
+    /// Whether keys are asked of its core module, which is several times as quick as calling the component.
+    pub fn is_direct(&self) -> bool {
+        self.is_direct.get()
+    }
+
+    /// `None` if the component must be asked instead.
+    #[inline(always)]
+    fn call_directly(
+        &self,
+        role: Role,
+        cluster: &dyn Cluster,
+        call: impl FnOnce(&Direct, &mut Store<Guest>) -> wasmtime::Result<Key>,
+    ) -> Option<Result<Key, Fault>> {
+        if !self.is_direct() {
+            return None;
+        }
+        let answer = self.call(&self.direct[role as usize], cluster, self.compiled.limits.for_key(), call);
+        if answer.is_err() && !self.is_direct() {
+            self.direct.iter().for_each(|slot| drop(slot.take()));
+            return None;
+        }
+        Some(answer)
+    }
+
+    #[inline(always)]
     fn call<E: Exports, T>(
         &self,
         slot: &Slot<E>,
@@ -114,12 +160,14 @@ impl Loaded {
         let mut slot = slot.borrow_mut();
         let (instance, exports) = match &mut *slot {
             Some(running) => running,
-            empty => empty.insert(self.start_role()?),
+            empty => empty.insert(E::start(self)?),
         };
         let answer = CLUSTER.set(cluster, || instance.call(budget, |store| call(exports, store)));
         self.last_call.set(instance.usage(budget));
         let guest = instance.store.data_mut();
-        if !guest.log.is_empty() {
+        if guest.needs_component {
+            self.is_direct.set(false);
+        } else if !guest.log.is_empty() {
             self.keep_log(&mut guest.log);
         }
         if answer.is_err() {
@@ -128,23 +176,21 @@ impl Loaded {
         answer
     }
 
+    fn count_start(&self) {
+        self.starts.set(self.starts.get() + 1);
+        self.last_call.take();
+    }
+
     #[cold]
-    fn start_role<E: Exports>(&self) -> Result<(Instance, E), Fault> {
-        let restart = || {
-            self.starts.set(self.starts.get() + 1);
-            self.last_call.take();
-            start(&self.compiled, &self.settings).map(|(started, ..)| started).map_err(|error| match error {
-                LoadError::StartUp(fault) => fault,
-                other => Fault::Trap(other.to_string()),
-            })
-        };
-        let (mut instance, handle) = self.spare.take().map_or_else(restart, Ok)?;
-        if E::GIVES_KEYS {
-            instance.store.data_mut().footprint.lower_limit(self.compiled.limits.ordering_memory_bytes)?;
+    fn spare_or_new(&self) -> Result<Started, Fault> {
+        if let Some(spare) = self.spare.take() {
+            return Ok(spare);
         }
-        let exports =
-            instance.call(self.compiled.limits.for_key(), |store| E::find(&self.compiled.component, store, &handle))?;
-        Ok((instance, exports))
+        self.count_start();
+        start(&self.compiled, &self.settings).map(|(started, ..)| started).map_err(|error| match error {
+            LoadError::StartUp(fault) => fault,
+            other => Fault::Trap(other.to_string()),
+        })
     }
 
     #[cold]
@@ -183,18 +229,27 @@ impl Policy for Loaded {
     }
 
     fn queue_key(&self, queue: &QueueFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
+        if let Some(answer) = self.call_directly(Role::QueueOrder, cluster, |it, store| it.queue_key(store, queue)) {
+            return answer;
+        }
         let budget = self.compiled.limits.for_key();
         self.call(&self.queue_order, cluster, budget, |role, store| role.call_queue_key(store, queue.to_wire()))
             .map(Key::from_wire)
     }
 
     fn app_key(&self, app: &AppFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
+        if let Some(answer) = self.call_directly(Role::AppOrder, cluster, |it, store| it.app_key(store, app)) {
+            return answer;
+        }
         let budget = self.compiled.limits.for_key();
         self.call(&self.app_order, cluster, budget, |role, store| role.call_app_key(store, app.to_wire()))
             .map(Key::from_wire)
     }
 
     fn user_key(&self, user: &UserFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
+        if let Some(answer) = self.call_directly(Role::AppOrder, cluster, |it, store| it.user_key(store, user)) {
+            return answer;
+        }
         let budget = self.compiled.limits.for_key();
         self.call(&self.app_order, cluster, budget, |role, store| role.call_user_key(store, user.to_wire()))
             .map(Key::from_wire)

@@ -10,7 +10,7 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use crate::child::{Caps, Overrun};
-use crate::{Compiled, LoadError, Quota, Sandbox, engine};
+use crate::{Compiled, LoadError, Quota, Sandbox, direct, engine};
 
 /// The hidden subcommand that must call [`compile_for_parent`].
 pub const COMPILE_COMMAND: &str = "compile-for-host";
@@ -30,7 +30,7 @@ pub fn compile_for_parent(caps: Caps) -> io::Result<ExitCode> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
     let engine = Engine::new(&engine::config()).map_err(io::Error::other)?;
-    let (output, code) = match engine.precompile_component(&bytes) {
+    let (output, code) = match engine.precompile_component(&direct::expose_module(&bytes)) {
         Ok(machine_code) => (machine_code, 0),
         Err(error) => (error.root_cause().to_string().into_bytes(), INVALID),
     };

@@ -12,8 +12,16 @@ use crate::limits::{MAX_ALIAS_EXPANSION, MAX_NESTING, MAX_YAML_BYTES};
 use crate::recognise::is_json;
 use crate::{Error, Fault, Trace};
 
-pub(crate) fn read_json(input: Input) -> Result<Trace, Fault> {
-    Ok(Trace { workload: serde_json::from_reader(input)?, ..Trace::default() })
+/// Parsing from memory is twice as quick. A longer file is streamed, so that its text is never held whole.
+const MOST_BUFFERED_JSON: u64 = 64 << 20;
+
+pub(crate) fn read_json(mut input: Input) -> Result<Trace, Fault> {
+    let mut start = Vec::new();
+    let workload = match input.by_ref().take(MOST_BUFFERED_JSON).read_to_end(&mut start)? as u64 {
+        MOST_BUFFERED_JSON => serde_json::from_reader(io::BufReader::new(start.as_slice().chain(input)))?,
+        _ => serde_json::from_slice(&start)?,
+    };
+    Ok(Trace { workload, ..Trace::default() })
 }
 
 pub(crate) fn read_yaml(input: Input) -> Result<Trace, Fault> {

@@ -1,5 +1,6 @@
 use std::cmp::{Ordering, Reverse};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::hash::{BuildHasherDefault, Hasher};
 
 use heddle_sdk::*;
 
@@ -18,7 +19,7 @@ pub struct Draft<'a> {
     pub plan: Plan,
     /// Reservations that are dropped to pay a debt are among them.
     pub victims: Vec<Container>,
-    chosen: BTreeSet<ContainerId>,
+    chosen: HashSet<ContainerId, BuildHasherDefault<IdHasher>>,
     dropped: BTreeSet<ContainerId>,
     /// Victims that have no reason yet.
     unexplained: Vec<ContainerId>,
@@ -38,7 +39,7 @@ impl<'a> Draft<'a> {
             budget: round.cap,
             plan: Plan::default(),
             victims: Vec::new(),
-            chosen: BTreeSet::new(),
+            chosen: HashSet::default(),
             dropped: BTreeSet::new(),
             unexplained: Vec::new(),
             victim_key: None,
@@ -124,6 +125,24 @@ impl<'a> Draft<'a> {
 
     pub fn finish(self) -> Plan {
         self.plan
+    }
+}
+
+/// The host chooses ids, so one multiplication is enough.
+#[derive(Default)]
+struct IdHasher(u64);
+
+impl Hasher for IdHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u64(byte.into()));
+    }
+
+    fn write_u64(&mut self, id: u64) {
+        self.0 = (self.0 ^ id).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    }
+
+    fn finish(&self) -> u64 {
+        self.0.rotate_left(32)
     }
 }
 

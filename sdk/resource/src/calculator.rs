@@ -16,10 +16,12 @@ impl Calculator {
     pub const MEMORY: Self = Self { counted: 1 };
 
     /// Hadoop's `DominantResourceCalculator`, for a cluster with this many resource types.
+    #[inline]
     pub fn dominant(types: usize) -> Self {
         Self::counting(types.max(2))
     }
 
+    #[inline]
     pub fn counting(types: usize) -> Self {
         Self { counted: types.clamp(1, MAX_TYPES) }
     }
@@ -30,6 +32,7 @@ impl Calculator {
         self.counted.min(MAX_TYPES)
     }
 
+    #[inline]
     pub fn is_dominant(self) -> bool {
         self.counted > 1
     }
@@ -217,9 +220,18 @@ impl Scale {
         largest_first(&left).partial_cmp(&largest_first(&right)).unwrap_or(Ordering::Equal)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn exceeds(&self, left: Resources, right: Resources) -> bool {
-        self.compare(left, right).is_gt()
+        // Mostly one is the larger in both types, and no share need be worked out.
+        match self.calculator.counted {
+            1 => left[0] > right[0],
+            2 if left[0] <= right[0] && left[1] <= right[1] && self.has_both() => false,
+            2 if left[0] >= right[0] && left[1] >= right[1] && self.has_both() => true,
+            _ => cold({
+                let scale = *self;
+                move || scale.compare(left, right).is_gt()
+            }),
+        }
     }
 
     #[inline]
@@ -228,13 +240,13 @@ impl Scale {
     }
 
     /// One of the two, whole; `left` on a tie.
-    #[inline]
+    #[inline(always)]
     pub fn smaller(&self, left: Resources, right: Resources) -> Resources {
         if self.exceeds(left, right) { right } else { left }
     }
 
     /// One of the two, whole; `left` on a tie.
-    #[inline]
+    #[inline(always)]
     pub fn larger(&self, left: Resources, right: Resources) -> Resources {
         if self.exceeds(right, left) { right } else { left }
     }

@@ -4,12 +4,12 @@ use heddle_sdk::{AppId, ContainerId, ContainerState, QueueId, Resources};
 
 use super::{Offer, Proposal};
 use crate::Decision;
-use crate::state::{Mode, State};
+use crate::state::{Cut, Mode, State};
 
 impl State {
     /// Applies the proposal unless it would pass a limit. Apps that lose their master to it are added to `bereaved`.
     #[inline]
-    pub(super) fn commit(&mut self, offer: Offer, proposal: &Proposal, bereaved: &mut Vec<AppId>) -> bool {
+    pub(super) fn commit<const N: usize>(&mut self, offer: Offer<N>, proposal: &Proposal, bereaved: &mut Vec<AppId>) -> bool {
         if !self.is_within_limits(offer, proposal) || !self.clear_the_way(proposal, bereaved) {
             return false;
         }
@@ -26,9 +26,9 @@ impl State {
         true
     }
 
-    pub(super) fn start_reservation(
+    pub(super) fn start_reservation<const N: usize>(
         &mut self,
-        offer: Offer,
+        offer: Offer<N>,
         reservation: ContainerId,
         proposal: &Proposal,
         bereaved: &mut Vec<AppId>,
@@ -44,32 +44,39 @@ impl State {
     }
 
     #[inline]
-    fn is_within_limits(&self, offer: Offer, proposal: &Proposal) -> bool {
+    fn is_within_limits<const N: usize>(&self, offer: Offer<N>, proposal: &Proposal) -> bool {
         let app = &self.apps[proposal.app];
-        let size = app.asks[proposal.ask].size;
-        // Hadoop credits every queue with the killed containers, though they were another's.
-        let released_under = |top: QueueId| -> Resources {
-            let released = proposal.kill.iter().chain(&proposal.instead_of).map(|&id| &self.containers[id]);
-            let counted =
-                released.filter(|container| self.config.emulate_hadoop || self.is_within(container.queue, top));
-            counted.map(|container| self.containers.size(container)).sum()
-        };
-        let used = self.leaf(app.queue).members[app.member].books.get(offer.partition).used - released_under(app.queue);
-        let fits_under = |queue: QueueId| {
+        let size = app.asks[proposal.ask].size.cut::<N>();
+        let releases = !proposal.kill.is_empty() || proposal.instead_of.is_some();
+        let released_under = |top| if releases { self.released_under(top, proposal).cut::<N>() } else { Resources::ZERO };
+        let used = self.leaf(app.queue).members[app.member].books.get(offer.partition).used.cut::<N>();
+        let limit = self.user_limit::<N>(app.queue, app.member, offer.partition, offer.mode);
+        if offer.scale(self).exceeds(used - released_under(app.queue), limit) {
+            return false;
+        }
+        for queue in self.lineage(app.queue) {
             let books = self.books(queue, offer.partition);
-            let maximum = if offer.mode == Mode::Own {
-                books.share.maximum
-            } else {
-                self.partitions[offer.partition.index()].total
+            let maximum = match offer.mode {
+                Mode::Own => &books.share.maximum,
+                Mode::Borrow => &self.partitions[offer.partition.index()].total,
             };
-            self.calculator().fits(books.used + size - released_under(queue), maximum)
-        };
-        !self.scale.exceeds(used, self.user_limit(app.queue, app.member, offer.partition, offer.mode))
-            && self.lineage(app.queue).all(fits_under)
+            if !offer.calculator(self).fits(books.used + size - released_under(queue), *maximum) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Hadoop credits every queue with the killed containers, though they were another's.
+    #[inline(never)]
+    fn released_under(&self, top: QueueId, proposal: &Proposal) -> Resources {
+        let released = proposal.kill.iter().chain(&proposal.instead_of).map(|&id| &self.containers[id]);
+        let counted = released.filter(|container| self.config.emulate_hadoop || self.is_within(container.queue, top));
+        counted.map(|container| self.containers.size(container)).sum()
     }
 
     /// False while a container that the proposal would kill is stopping already: its room is spoken for.
-    #[inline]
+    #[inline(always)]
     fn clear_the_way(&mut self, proposal: &Proposal, bereaved: &mut Vec<AppId>) -> bool {
         if proposal.kill.iter().any(|&id| self.containers[id].state == ContainerState::Stopping) {
             return false;
@@ -87,7 +94,7 @@ impl State {
     }
 
     /// A parent that has gone over its maximum loses killable containers until it is back under.
-    fn enforce_maxima(&mut self, offer: Offer, leaf: QueueId, bereaved: &mut Vec<AppId>) {
+    fn enforce_maxima<const N: usize>(&mut self, offer: Offer<N>, leaf: QueueId, bereaved: &mut Vec<AppId>) {
         for parent in self.lineage(leaf).skip(1).collect::<Vec<_>>() {
             loop {
                 let books = self.books(parent, offer.partition);

@@ -3,7 +3,7 @@
 use heddle_sdk::{AppId, ContainerId, PartitionId, QueueId, Resources};
 
 use super::{Offer, Proposal};
-use crate::state::{Ask, Missed, Mode, State, is_wanted};
+use crate::state::{Ask, Cut, Missed, Mode, State, is_wanted};
 
 pub(super) enum Attempt {
     Propose(Proposal),
@@ -33,9 +33,9 @@ enum Locality {
 
 impl State {
     /// An ask that is not served here holds up the app's less urgent ones.
-    #[inline]
-    pub(super) fn attempt_app(&mut self, offer: Offer, app: AppId, leeway: &Leeway) -> Attempt {
-        if !is_wanted(&self.apps[app].holdings.get(offer.mode.serves(offer.partition)).pending) {
+    #[inline(always)]
+    pub(super) fn attempt_app<const N: usize>(&mut self, offer: Offer<N>, app: AppId, leeway: &Leeway) -> Attempt {
+        if !is_wanted(&self.apps[app].holdings.get(offer.mode.serves(offer.partition)).pending.cut::<N>()) {
             return Attempt::NextApp;
         }
         if offer.is_particular
@@ -56,7 +56,7 @@ impl State {
     /// A restricted node turns other accounts away, and a growth comes before its app's other asks. One that must wait
     /// holds nothing up, since it may never fit. `None` leaves the app to be tried as on any node.
     #[cold]
-    fn attempt_particular(&mut self, offer: Offer, id: AppId, leeway: &Leeway) -> Option<Attempt> {
+    fn attempt_particular<const N: usize>(&mut self, offer: Offer<N>, id: AppId, leeway: &Leeway) -> Option<Attempt> {
         let app = &self.apps[id];
         if !self.may_use(id, offer.node) {
             let elsewhere = self.partitions[offer.partition.index()].admits(&app.account);
@@ -67,12 +67,12 @@ impl State {
         let asks: Vec<_> = own.map(|(_, growth)| growth.ask).collect();
         let growth = asks.into_iter().map(|ask| self.attempt_ask(offer, id, ask, leeway));
         let proposal = { growth }.find(|attempt| matches!(attempt, Attempt::Propose(_)));
-        let has_room = self.calculator().fits(self.config.minimum_allocation, self.room_on_offer(offer.node));
+        let has_room = offer.calculator(self).fits(self.config.minimum_allocation, self.room_on_offer(offer.node));
         proposal.or((!has_room).then_some(Attempt::NextApp))
     }
 
     #[inline]
-    pub(super) fn attempt_ask(&mut self, offer: Offer, app: AppId, ask: usize, leeway: &Leeway) -> Attempt {
+    pub(super) fn attempt_ask<const N: usize>(&mut self, offer: Offer<N>, app: AppId, ask: usize, leeway: &Leeway) -> Attempt {
         let before = self.apps[app].asks[ask].missed;
         let mut missed = before;
         let attempt = self.consider(offer, app, ask, leeway, &mut missed);
@@ -83,8 +83,8 @@ impl State {
         attempt
     }
 
-    #[inline]
-    fn consider(&self, offer: Offer, id: AppId, index: usize, leeway: &Leeway, missed: &mut Missed) -> Attempt {
+    #[inline(always)]
+    fn consider<const N: usize>(&self, offer: Offer<N>, id: AppId, index: usize, leeway: &Leeway, missed: &mut Missed) -> Attempt {
         let (app, allocation) = (&self.apps[id], &self.config.allocation);
         let (ask, nodes) = (&app.asks[index], self.nodes.len() as u32);
         let one_more = |count: u32| (count + u32::from(offer.is_heartbeat)).min(nodes + 1);
@@ -97,7 +97,7 @@ impl State {
             }
             let tradable =
                 if allocation.continue_looking { app.holdings.get(offer.partition).reserved } else { Resources::ZERO };
-            if !self.calculator().fits(ask.size, *headroom + tradable) {
+            if !offer.calculator(self).fits(ask.size, headroom.cut::<N>() + tradable) {
                 return Attempt::OutOfHeadroom;
             }
             if ask.partition == PartitionId::DEFAULT && self.partitions.len() > 1 {
@@ -131,8 +131,8 @@ impl State {
     }
 
     /// How near the node is to those that the ask prefers, if the ask has waited long enough to settle for that.
-    #[inline]
-    fn locality(&self, offer: Offer, ask: &Ask, missed: u32) -> Option<Locality> {
+    #[inline(always)]
+    fn locality<const N: usize>(&self, offer: Offer<N>, ask: &Ask, missed: u32) -> Option<Locality> {
         if ask.nodes.is_empty() {
             return Some(Locality::Anywhere);
         }
@@ -161,10 +161,10 @@ impl State {
         (waited(node_delay), for_any)
     }
 
-    #[inline]
-    fn propose(&self, offer: Offer, id: AppId, index: usize, leeway: &Leeway) -> Option<Proposal> {
-        let (app, node, calculator) = (&self.apps[id], &self.nodes[offer.node.index()], self.calculator());
-        let (ask, room) = (&app.asks[index], self.open_room(offer.node));
+    #[inline(always)]
+    fn propose<const N: usize>(&self, offer: Offer<N>, id: AppId, index: usize, leeway: &Leeway) -> Option<Proposal> {
+        let (app, node, calculator) = (&self.apps[id], &self.nodes[offer.node.index()], offer.calculator(self));
+        let (ask, room) = (&app.asks[index], self.open_room(offer.node).cut::<N>());
         let kill = match calculator.has_room(room, ask.size) {
             true => Some(Vec::new()),
             false if !calculator.fits(ask.size, node.total) => return None,
@@ -181,7 +181,7 @@ impl State {
         }
 
         // Past a limit, or with enough reservations already, the app may only trade its oldest reservation for a start.
-        let excess = self.scale.larger(ask.size - *headroom, *over_user_limit);
+        let excess = offer.scale(self).larger((ask.size - *headroom).cut::<N>(), over_user_limit.cut::<N>());
         let over_limit = calculator.any_positive(excess);
         if over_limit || !self.may_take_more(app.queue, ask) {
             if reserve || (over_limit && !calculator.fits(excess, ask.size)) {
@@ -193,30 +193,30 @@ impl State {
     }
 
     /// Under lazy preemption, a leaf below its guarantee may have killable containers killed to find what it `lacks`.
-    fn killable_for(&self, offer: Offer, leaf: QueueId, mut lacks: Resources) -> Option<Vec<ContainerId>> {
+    #[inline(never)]
+    fn killable_for<const N: usize>(&self, offer: Offer<N>, leaf: QueueId, mut lacks: Resources) -> Option<Vec<ContainerId>> {
         let (node, books) = (&self.nodes[offer.node.index()], self.books(leaf, offer.partition));
         if node.killable.is_zero() {
             return None;
         }
         let below_guarantee = match books.share.guarantee.is_zero() {
             true => self.fullness(leaf, offer.partition).1 < books.share.absolute_capacity,
-            false => self.scale.exceeds(books.share.guarantee, books.used),
+            false => offer.scale(self).exceeds(books.share.guarantee, books.used),
         };
         let enough = node.condemned.iter().position(|&id| {
             lacks -= self.containers.size(&self.containers[id]);
-            !self.calculator().any_positive(lacks)
+            !offer.calculator(self).any_positive(lacks)
         })?;
         below_guarantee.then(|| node.condemned[..=enough].to_vec())
     }
 
     #[inline]
     fn may_take_more(&self, leaf: QueueId, ask: &Ask) -> bool {
-        self.may_take_more_after(leaf, ask, 0)
+        ask.count as usize > ask.reservations.len() || self.may_take_more_after(leaf, ask, 0)
     }
 
     /// An ask holds no more reservations than it has containers outstanding, unless they have long failed to start.
     /// Small requests earn the extra ones sooner.
-    #[inline]
     pub fn may_take_more_after(&self, leaf: QueueId, ask: &Ask, further_renewals: u64) -> bool {
         let reserved = ask.reservations.len() as u32;
         if ask.count > reserved {

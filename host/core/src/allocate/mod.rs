@@ -4,14 +4,15 @@ mod commit;
 mod fit;
 mod search;
 
-use heddle_sdk::{AppId, ContainerId, NodeId, PartitionId};
+use heddle_sdk::{AppId, Calculator, ContainerId, NodeId, PartitionId, Scale};
 
-use crate::state::Mode;
+use crate::state::{Cut, Mode, State, at_width};
 use crate::{Decision, Scheduler};
 use fit::{Attempt, Leeway};
 
+/// `N` is the width that amounts are [cut](Cut) to.
 #[derive(Clone, Copy)]
-struct Offer {
+struct Offer<const N: usize> {
     node: NodeId,
     partition: PartitionId,
     mode: Mode,
@@ -19,6 +20,18 @@ struct Offer {
     is_particular: bool,
     /// It counts as a missed offer, or as a renewal of a reservation.
     is_heartbeat: bool,
+}
+
+impl<const N: usize> Offer<N> {
+    #[inline(always)]
+    fn scale(self, state: &State) -> Scale {
+        state.scale.cut::<N>()
+    }
+
+    #[inline(always)]
+    fn calculator(self, state: &State) -> Calculator {
+        state.calculator().cut::<N>()
+    }
 }
 
 /// A container that the search would like to start or reserve.
@@ -48,17 +61,17 @@ impl Scheduler {
             || self.state.calculator().fits(self.state.config.minimum_allocation, held.free + held.killable)
             || self.state.has_growth_on(node)
         {
-            self.serve(node, is_heartbeat);
+            at_width!(self.state, self.serve(node, is_heartbeat));
         }
     }
 
-    fn serve(&mut self, node: NodeId, is_heartbeat: bool) {
+    fn serve<const N: usize>(&mut self, node: NodeId, is_heartbeat: bool) {
         let held = &self.state.nodes[node.index()];
         if !held.is_open && held.reservation.is_none() {
             return;
         }
         let is_particular = held.account.is_some() || self.state.has_growth_on(node);
-        let offer = Offer { node, partition: held.partition, mode: Mode::Own, is_particular, is_heartbeat };
+        let offer = Offer::<N> { node, partition: held.partition, mode: Mode::Own, is_particular, is_heartbeat };
         let mut bereaved = Vec::new();
         if !self.state.holds.is_empty() {
             self.serve_holds(offer);
@@ -73,7 +86,7 @@ impl Scheduler {
     }
 
     /// Held room goes to its request ahead of the line, though within the same limits.
-    fn serve_holds(&mut self, offer: Offer) {
+    fn serve_holds<const N: usize>(&mut self, offer: Offer<N>) {
         let state = &mut self.state;
         for hold in state.holds_on(offer.node).to_vec() {
             let Some(ask) =
@@ -86,7 +99,7 @@ impl Scheduler {
                 if wanted.count == 0
                     || wanted.partition != offer.partition
                     || !state.may_serve(hold.app, ask, offer.node)
-                    || !state.calculator().has_room(node.free, wanted.size)
+                    || !offer.calculator(state).has_room(node.free, wanted.size)
                 {
                     break;
                 }
@@ -103,7 +116,7 @@ impl Scheduler {
     }
 
     /// A reserved node serves only its reservation, which has passed the limits already.
-    fn serve_reservation(&mut self, offer: Offer, reservation: ContainerId, bereaved: &mut Vec<AppId>) {
+    fn serve_reservation<const N: usize>(&mut self, offer: Offer<N>, reservation: ContainerId, bereaved: &mut Vec<AppId>) {
         let state = &mut self.state;
         let (app, ask) = (state.containers[reservation].app, state.containers[reservation].ask as usize);
         if state.apps[app].asks[ask].count == 0 || !state.may_serve(app, ask, offer.node) {
@@ -118,7 +131,7 @@ impl Scheduler {
         }
     }
 
-    fn serve_queues(&mut self, offer: Offer, bereaved: &mut Vec<AppId>) {
+    fn serve_queues<const N: usize>(&mut self, offer: Offer<N>, bereaved: &mut Vec<AppId>) {
         let limits = self.state.config.allocation;
         let (mut placed, mut off_switch) = (0, 0);
         while let Some((offer, proposal)) = self.find_proposal(offer) {
@@ -137,10 +150,11 @@ impl Scheduler {
         }
     }
 
-    fn find_proposal(&mut self, offer: Offer) -> Option<(Offer, Proposal)> {
+    #[inline(always)]
+    fn find_proposal<const N: usize>(&mut self, offer: Offer<N>) -> Option<(Offer<N>, Proposal)> {
         let state = &self.state;
         let room = state.room_on_offer(offer.node);
-        let is_hopeless = !state.calculator().fits(state.config.minimum_allocation, room)
+        let is_hopeless = !offer.calculator(state).fits(state.config.minimum_allocation, room)
             || self.quiet.is_dead_end(offer.partition, state.changes);
         let has_growth = offer.is_particular && state.has_growth_on(offer.node);
         if is_hopeless && !has_growth {

@@ -5,7 +5,7 @@ use heddle_sdk::{AppId, PartitionId, QueueId, Resources};
 use super::fit::{Attempt, Leeway};
 use super::{Offer, Proposal};
 use crate::Scheduler;
-use crate::state::{Mode, Rank, State};
+use crate::state::{Cut, Mode, Rank, State};
 
 enum Outcome {
     Found(Proposal),
@@ -16,24 +16,23 @@ enum Outcome {
 }
 
 impl Scheduler {
-    pub(super) fn search(&mut self, offer: Offer) -> Option<Proposal> {
+    pub(super) fn search<const N: usize>(&mut self, offer: Offer<N>) -> Option<Proposal> {
         let served = offer.mode.serves(offer.partition);
         if !self.state.books(QueueId::ROOT, served).is_waiting {
             return None;
         }
-        match self.search_queue(QueueId::ROOT, &offer, self.state.partitions[served.index()].total) {
+        match self.search_queue(QueueId::ROOT, offer, &self.state.partitions[served.index()].total.cut::<N>()) {
             Outcome::Found(proposal) => Some(proposal),
             Outcome::Nothing | Outcome::Blocked(_) => None,
         }
     }
 
-    #[inline]
-    fn search_queue(&mut self, queue: QueueId, offer: &Offer, limit: Resources) -> Outcome {
-        let books = self.state.books(queue, offer.partition);
+    fn search_queue<const N: usize>(&mut self, queue: QueueId, offer: Offer<N>, limit: &Resources) -> Outcome {
+        let (books, limit) = (self.state.books(queue, offer.partition), limit.cut::<N>());
         let ceiling = match offer.mode {
             Mode::Own if !books.has_access => return Outcome::Nothing,
-            Mode::Own => self.state.scale.smaller(books.share.maximum, limit),
-            Mode::Borrow => self.state.partitions[offer.partition.index()].total,
+            Mode::Own => offer.scale(&self.state).smaller(books.share.maximum.cut::<N>(), limit),
+            Mode::Borrow => self.state.partitions[offer.partition.index()].total.cut::<N>(),
         };
         if self.state.queues[queue.index()].leaf.is_some() {
             self.search_leaf(queue, offer, limit, ceiling)
@@ -42,41 +41,42 @@ impl Scheduler {
         }
     }
 
-    fn search_parent(&mut self, parent: QueueId, offer: &Offer, limit: Resources, ceiling: Resources) -> Outcome {
+    #[inline(always)]
+    fn search_parent<const N: usize>(&mut self, parent: QueueId, offer: Offer<N>, limit: Resources, ceiling: Resources) -> Outcome {
         let state = &self.state;
         let books = state.books(parent, offer.partition);
-        let used = books.used - books.killable;
-        if !state.scale.exceeds(ceiling, used) {
+        let used = (books.used - books.killable).cut::<N>();
+        if !offer.scale(state).exceeds(ceiling, used) {
             let reserved = state.books(parent, PartitionId::DEFAULT).reserved;
             if !state.could_unreserve_below(ceiling, used, Resources::new(reserved.memory(), reserved.vcores())) {
                 return Outcome::Nothing;
             }
         }
-        let spare = state.spare_under(parent, offer.partition, limit);
+        let spare = state.spare_under::<N>(parent, offer.partition, limit);
         self.rank_children(parent, offer.partition, offer.mode);
 
-        let mut withheld = None;
+        let (mut withheld, mut is_blocked) = (Resources::ZERO, false);
         for place in 0.. {
             let line = &self.state.books(parent, offer.partition).children[offer.mode as usize];
             let Some(child) = line.in_line(place).map(|rank| QueueId(rank.id)) else { break };
-            let limit =
-                self.state.child_limit(child, offer.partition, withheld.map_or(spare, |withheld| spare - withheld));
-            match self.search_queue(child, offer, limit) {
+            match self.search_queue(child, offer, &self.state.child_limit::<N>(child, offer.partition, spare - withheld)) {
                 Outcome::Nothing => {}
                 Outcome::Blocked(headroom) => {
-                    *withheld.get_or_insert_default() += self.state.scale.larger(headroom, Resources::ZERO)
+                    withheld += offer.scale(&self.state).larger(headroom.cut::<N>(), Resources::ZERO);
+                    is_blocked = true;
                 }
                 found => return found,
             }
         }
-        withheld.map_or(Outcome::Nothing, Outcome::Blocked)
+        if is_blocked { Outcome::Blocked(withheld) } else { Outcome::Nothing }
     }
 
-    fn search_leaf(&mut self, leaf: QueueId, offer: &Offer, limit: Resources, ceiling: Resources) -> Outcome {
+    #[inline(always)]
+    fn search_leaf<const N: usize>(&mut self, leaf: QueueId, offer: Offer<N>, limit: Resources, ceiling: Resources) -> Outcome {
         self.rank_apps(leaf);
         let state = &mut self.state;
-        let used = state.books(leaf, offer.partition).used;
-        let barrier = if state.scale.exceeds(ceiling, used) { None } else { state.barrier(leaf, offer, ceiling, used) };
+        let used = state.books(leaf, offer.partition).used.cut::<N>();
+        let barrier = if offer.scale(state).exceeds(ceiling, used) { None } else { state.barrier(leaf, offer, ceiling, used) };
         let passes = |rank: &Rank| barrier.as_ref().is_none_or(|barrier| rank < barrier);
         let (ranking, has_lists) = (&state.leaf(leaf).ranking, state.leaf(leaf).has_lists);
         let is_seen =
@@ -84,21 +84,24 @@ impl Scheduler {
         if !ranking.in_line(0).is_some_and(is_seen) && (barrier == Some(Rank::FIRST) || !ranking.ranks().any(is_seen)) {
             return Outcome::Nothing;
         }
-        state.set_reach(leaf, limit);
+        state.set_reach::<N>(leaf, limit);
         state.remember_user_limit(leaf, offer.partition, offer.mode);
+        let user_limit = state.usual_limit::<N>(leaf, offer.partition, offer.mode);
+        state.leaf_mut(leaf).review_bars(offer.partition, offer.mode, user_limit);
 
-        let headroom = ceiling - used;
-        for place in 0.. {
-            let Some(app) =
-                state.leaf(leaf).ranking.in_line(place).filter(|rank| passes(rank)).map(|rank| AppId(rank.id))
-            else {
-                break;
-            };
+        let (headroom, mut next) = (ceiling - used, 0);
+        while let Some((place, rank)) = state.leaf(leaf).ranking.unbarred_from(next).filter(|(_, rank)| passes(rank)) {
+            let app = AppId(rank.id);
+            next = place + 1;
             if has_lists && !state.is_listed_for(app, offer.partition) {
                 continue;
             }
-            let Some(over_user_limit) = state.over_user_limit(app, offer) else { continue };
-            match state.attempt_app(*offer, app, &Leeway::Limited { headroom, over_user_limit }) {
+            let Some(over_user_limit) = state.over_user_limit(app, offer, user_limit) else {
+                let member = state.apps[app].member;
+                state.leaf_mut(leaf).bar(place, member, (offer.partition, offer.mode, user_limit));
+                continue;
+            };
+            match state.attempt_app(offer, app, &Leeway::Limited { headroom, over_user_limit }) {
                 Attempt::Propose(proposal) => return Outcome::Found(proposal),
                 Attempt::OutOfHeadroom => return Outcome::Blocked(headroom),
                 Attempt::NotOnThisNode(ask) => self.quiet.node_mattered(app, ask),
@@ -118,13 +121,14 @@ impl State {
     }
 
     /// In a leaf at its ceiling, the first app without enough reservations to trade ends the search.
-    fn barrier(&self, leaf: QueueId, offer: &Offer, ceiling: Resources, used: Resources) -> Option<Rank> {
+    #[inline(never)]
+    fn barrier<const N: usize>(&self, leaf: QueueId, offer: Offer<N>, ceiling: Resources, used: Resources) -> Option<Rank> {
         if self.books(leaf, PartitionId::DEFAULT).reserved.is_zero() {
             return Some(Rank::FIRST);
         }
         let stops = |rank: &&Rank| {
             let reserved = self.apps[AppId(rank.id)].holdings.get(PartitionId::DEFAULT).reserved;
-            self.is_listed_for(AppId(rank.id), offer.partition) && !self.could_unreserve_below(ceiling, used, reserved)
+            (!self.leaf(leaf).has_lists || self.is_listed_for(AppId(rank.id), offer.partition)) && !self.could_unreserve_below(ceiling, used, reserved)
         };
         self.leaf(leaf).ranking.ranks().filter(stops).min().cloned()
     }
@@ -140,16 +144,15 @@ impl State {
     }
 
     /// How much the app must unreserve for its user to be within the limit, or `None` if that would not be enough.
-    #[inline]
-    fn over_user_limit(&self, id: AppId, offer: &Offer) -> Option<Resources> {
+    #[inline(always)]
+    fn over_user_limit<const N: usize>(&self, id: AppId, offer: Offer<N>, usual_limit: Resources) -> Option<Resources> {
         let app = &self.apps[id];
         let books = &self.leaf(app.queue).members[app.member].books;
-        let (used, limit) =
-            (books.get(offer.partition).used, self.user_limit(app.queue, app.member, offer.partition, offer.mode));
-        if !self.scale.exceeds(used, limit) {
+        let (used, limit) = (books.get(offer.partition).used.cut::<N>(), self.weighted::<N>(app.queue, app.member, usual_limit));
+        if !offer.scale(self).exceeds(used, limit) {
             return Some(Resources::ZERO);
         }
         let unreserved = books.get(PartitionId::DEFAULT).used - app.holdings.get(PartitionId::DEFAULT).reserved;
-        (self.config.allocation.continue_looking && !self.scale.exceeds(unreserved, limit)).then(|| used - limit)
+        (self.config.allocation.continue_looking && !offer.scale(self).exceeds(unreserved, limit)).then(|| used - limit)
     }
 }

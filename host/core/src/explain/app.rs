@@ -67,9 +67,17 @@ impl Scheduler {
 
     /// The first thing in an app's way. `None` if it has ended, or waits for nothing.
     pub fn blocker(&self, id: AppId) -> Option<Blocker> {
-        let (viewer, app) = (Viewer::default(), self.state.apps.get(id)?);
-        let obstacles = self.explainer(&viewer).obstacles(id, app, false);
-        obstacles.into_iter().next().map(|obstacle| obstacle.blocker)
+        self.blockers([id], &Viewer::default()).pop()?
+    }
+
+    /// The same for many apps, at little more than the cost of one.
+    pub fn blockers(&self, ids: impl IntoIterator<Item = AppId>, viewer: &Viewer) -> Vec<Option<Blocker>> {
+        let explainer = self.explainer(viewer);
+        let blocker = |id| {
+            let app = self.state.apps.get(id).filter(|app| explainer.sees(app.queue))?;
+            Some(explainer.obstacles(id, app, false).into_iter().next()?.blocker)
+        };
+        ids.into_iter().map(blocker).collect()
     }
 }
 

@@ -3,7 +3,8 @@
 use heddle_sdk::{AppId, NodeId, PartitionId, Resources};
 
 use super::Explainer;
-use crate::state::{App, Ask, Mode};
+use super::survey::Prospect;
+use crate::state::{App, Ask, Mode, WIDE};
 
 /// So many of a request's preferred nodes are named.
 const MOST_NAMED: usize = 3;
@@ -123,63 +124,36 @@ impl Explainer<'_> {
     /// `is_first` says that nobody is ahead of the app in line.
     pub(super) fn request_blocker(&self, id: AppId, ask: &Ask, is_first: bool) -> Blocker {
         let (state, size) = (self.state, self.show(ask.size));
-        let nodes = match self.nodes_for(id, ask) {
-            Ok(nodes) => nodes,
-            Err(blocker) => return blocker,
-        };
+        let best = self.best_prospect(id, ask);
         let free_on = |node: NodeId| self.show(state.open_room(node).at_least_zero());
-        let has_room = |node: &NodeId| state.calculator().has_room(state.open_room(*node), ask.size);
+        match best {
+            _ if state.largest_node.is_zero() => return Blocker::NoNodes,
+            Prospect::Unsuitable => {
+                return Blocker::NoNodeFits { size, label: state.partitions[ask.partition.index()].name.clone() };
+            }
+            Prospect::LargeEnough => return Blocker::NodesClosed { size },
+            Prospect::Open => return Blocker::NodesRestricted { size, account: state.apps[id].account.to_string() },
+            _ => {}
+        }
         // A reservation is counted against the limits already.
         let limit = self.limit_in_the_way(&state.apps[id], ask);
-        if let Some(&reservation) = ask.reservations.first().filter(|_| limit.is_some() || !nodes.iter().any(has_room))
-        {
+        if let Some(&reservation) = ask.reservations.first().filter(|_| limit.is_some() || best < Prospect::Unheld) {
             let node = state.containers[reservation].node;
             return Blocker::Reserved { node: (self.viewer.node_name)(node), size, free: free_on(node) };
         }
-        if let Some(limit) = limit {
-            return limit;
-        }
-        let is_unreserved = |node: &NodeId| state.nodes[node.index()].reservation.is_none();
-        let roomy: Vec<_> = nodes.iter().copied().filter(has_room).collect();
         let insists = !ask.nodes.is_empty() && !state.settles(ask, ask.missed.local).1;
-        match nodes[..] {
-            [node] if ask.grows.is_some() && roomy.is_empty() => {
+        match (limit, ask.grows.map(|container| state.containers[container].node)) {
+            (Some(limit), _) => limit,
+            (_, Some(node)) if best < Prospect::Unheld => {
                 Blocker::NodeFull { node: (self.viewer.node_name)(node), size, free: free_on(node) }
             }
-            _ if !nodes.iter().any(|node| state.calculator().has_room(state.nodes[node.index()].free, ask.size)) => {
-                Blocker::NoRoom { size }
-            }
-            _ if insists && !roomy.iter().any(|node| ask.nodes.binary_search(node).is_ok()) => {
+            _ if best < Prospect::Free => Blocker::NoRoom { size },
+            _ if insists && ask.nodes.iter().all(|&node| self.prospect(id, ask, node) < Prospect::Unheld) => {
                 Blocker::Locality { nodes: self.name_some(&ask.nodes), size, missed: ask.missed.local }
             }
-            _ if is_first && roomy.iter().any(is_unreserved) => Blocker::NextOffer { size },
+            _ if is_first && best == Prospect::Unreserved => Blocker::NextOffer { size },
             _ => Blocker::BehindOthers { size },
         }
-    }
-
-    /// The nodes that could serve the ask if they were empty, or why there are none.
-    fn nodes_for(&self, id: AppId, ask: &Ask) -> Result<Vec<NodeId>, Blocker> {
-        let (state, size) = (self.state, self.show(ask.size));
-        let suits = |node: &NodeId| {
-            let node = &state.nodes[node.index()];
-            node.partition == ask.partition && state.calculator().fits(ask.size, node.total)
-        };
-        let mut nodes: Vec<_> = match ask.grows {
-            Some(container) => vec![state.containers[container].node],
-            None => (0..state.nodes.len() as u32).map(NodeId).filter(suits).collect(),
-        };
-        if state.largest_node.is_zero() {
-            return Err(Blocker::NoNodes);
-        } else if nodes.is_empty() {
-            return Err(Blocker::NoNodeFits { size, label: state.partitions[ask.partition.index()].name.clone() });
-        } else if !nodes.iter().any(|node| state.nodes[node.index()].is_open) {
-            return Err(Blocker::NodesClosed { size });
-        }
-        nodes.retain(|&node| state.may_use(id, node));
-        if nodes.is_empty() {
-            return Err(Blocker::NodesRestricted { size, account: state.apps[id].account.to_string() });
-        }
-        Ok(nodes)
     }
 
     fn limit_in_the_way(&self, app: &App, ask: &Ask) -> Option<Blocker> {
@@ -192,7 +166,7 @@ impl Explainer<'_> {
             return Some(if self.sees(queue) { maximum } else { Blocker::Outside });
         }
         let used = state.leaf(app.queue).members[app.member].books.get(partition).used;
-        let limit = state.user_limit(app.queue, app.member, partition, Mode::Own);
+        let limit = state.user_limit::<WIDE>(app.queue, app.member, partition, Mode::Own);
         let over =
             || Blocker::UserLimit { queue: self.path(app.queue), used: self.show(used), limit: self.show(limit) };
         state.scale.exceeds(used, limit).then(over)

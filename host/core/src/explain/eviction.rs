@@ -103,8 +103,8 @@ impl Explainer<'_> {
     /// The running containers that are warned, with what is left of their wait, and those that are condemned.
     pub(super) fn doomed(&self) -> impl Iterator<Item = (ContainerId, &Cause, Option<Millis>)> {
         let state = self.state;
-        let marks = state.marks.iter().filter(|(id, _)| state.running(**id).is_some_and(|it| !it.condemned));
-        let warned = marks.map(|(id, mark)| (*id, &*mark.cause, Some(mark.left(state.now))));
+        let ids = state.marked(|_| true).into_iter().filter(|id| state.running(*id).is_some_and(|it| !it.condemned));
+        let warned = ids.map(|id| (id, &*state.marks[&id].cause, Some(state.marks[&id].left(state.now))));
         warned.chain(state.condemned.iter().map(|((_, id), cause)| (*id, &**cause, None)))
     }
 

@@ -4,6 +4,7 @@ mod app;
 mod blocker;
 mod eviction;
 mod queue;
+mod survey;
 
 use heddle_sdk::{AppId, NodeId, QueueId, Resources};
 
@@ -43,6 +44,7 @@ struct Explainer<'a> {
     state: &'a State,
     viewer: &'a Viewer<'a>,
     preempts: bool,
+    surveys: survey::Surveys,
 }
 
 impl Scheduler {
@@ -63,7 +65,7 @@ impl Scheduler {
 
     fn explainer<'a>(&'a self, viewer: &'a Viewer) -> Explainer<'a> {
         let preempts = self.round_interval().is_some() && !self.state.config.preemption.observe_only;
-        Explainer { state: &self.state, viewer, preempts }
+        Explainer { state: &self.state, viewer, preempts, surveys: Default::default() }
     }
 }
 

@@ -36,15 +36,17 @@ pub(super) trait Siblings: Copy {
         state.queues[self.owner().index()].leaf.iter_mut().for_each(|leaf| leaf.members.forget_keys());
     }
 
-    #[inline]
+    #[inline(always)]
     fn ask_for_missing_keys(self, keyer: Option<Keyer>, state: &mut State) -> Result<(), Fault> {
         // Preemption reads the order of apps that wait for nothing, too.
-        while let Some((seat, id)) = self.ranking(state).next_unkeyed(Self::ROLE == Role::AppOrder) {
+        let (all, mut ranking) = (Self::ROLE == Role::AppOrder, self.ranking(state));
+        while let Some((seat, id)) = ranking.next_unkeyed(all) {
             let (rank, expires) = match keyer {
                 Some(keyer) => self.ask(keyer, state, id)?,
                 None => (Rank { id, ..Rank::default() }, None),
             };
-            self.ranking(state).set_key(seat, rank, expires);
+            ranking = self.ranking(state);
+            ranking.set_key(seat, rank, expires);
         }
         Ok(())
     }
@@ -87,27 +89,36 @@ impl Scheduler {
         self.rank(AppsOf(leaf));
     }
 
-    /// After a fault the built-in policy keys all the siblings afresh, since keys of two policies do not compare.
-    #[inline]
+    #[inline(never)]
     fn rank<S: Siblings>(&mut self, siblings: S) {
         let (now, ordering) = (self.state.now, self.state.queues[siblings.owner().index()].ordering);
         let standing_in = now < siblings.ranking(&mut self.state).stand_in_until;
-        for id in [ordering.chosen.filter(|_| !standing_in), ordering.built_in].into_iter().flatten() {
-            if self.policies.is_retired(id) {
-                continue;
-            }
-            match self.rank_by(siblings, Some(id)) {
-                Ok(()) => return,
-                Err(fault) => self.policies.record_fault(id, S::ROLE, fault, now),
-            }
-            let ranking = siblings.ranking(&mut self.state);
-            ranking.stand_in_until = now + SHORTEST_KEY_LIFE;
-            ranking.outdate_all();
+        if standing_in || !self.try_to_rank_by(siblings, ordering.chosen) {
+            self.rank_by_stand_in(siblings, ordering.built_in);
         }
-        let _without_a_policy = self.rank_by(siblings, None);
     }
 
-    #[inline]
+    /// After a fault the built-in policy keys all the siblings afresh, since keys of two policies do not compare.
+    #[cold]
+    fn rank_by_stand_in<S: Siblings>(&mut self, siblings: S, built_in: Option<PolicyId>) {
+        if !self.try_to_rank_by(siblings, built_in) {
+            let _without_a_policy = self.rank_by(siblings, None);
+        }
+    }
+
+    #[inline(always)]
+    fn try_to_rank_by<S: Siblings>(&mut self, siblings: S, id: Option<PolicyId>) -> bool {
+        let Some(id) = id.filter(|&id| !self.policies.is_retired(id)) else { return false };
+        let Err(fault) = self.rank_by(siblings, Some(id)) else { return true };
+        let now = self.state.now;
+        self.policies.record_fault(id, S::ROLE, fault, now);
+        let ranking = siblings.ranking(&mut self.state);
+        ranking.stand_in_until = now + SHORTEST_KEY_LIFE;
+        ranking.outdate_all();
+        false
+    }
+
+    #[inline(always)]
     fn rank_by<S: Siblings>(&mut self, siblings: S, id: Option<PolicyId>) -> Result<(), Fault> {
         let (state, loaded) = (&mut self.state, id.map(|id| self.policies.get(id)));
         let (now, keyer) = (state.now, loaded.map(|loaded| Keyer { policy: &*loaded.policy, horizon: loaded.horizon }));
@@ -152,7 +163,7 @@ impl Siblings for Children {
         let facts = QueueFacts {
             id: queue,
             partition,
-            priority: state.config.queues[queue.index()].priority,
+            priority: state.queues[queue.index()].priority,
             has_access: books.has_access,
             capacity: books.share.absolute_capacity,
             used_of_guarantee,

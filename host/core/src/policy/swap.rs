@@ -102,7 +102,7 @@ impl Scheduler {
             state.apply(Decision::Hold(Vec::new()));
         }
         if !has_rounds {
-            for container in state.marks.keys().copied().collect::<Vec<_>>() {
+            for container in state.marked(|_| true) {
                 state.apply(Decision::Reprieve(container));
             }
         }

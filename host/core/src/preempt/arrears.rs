@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use heddle_sdk::{Container, Millis, QueueId, Resources};
+use heddle_sdk::{ContainerState, Millis, QueueId, Resources};
 
 use super::check::Victim;
 use super::tenants::{by_tenant, frees_room};
@@ -30,8 +30,8 @@ impl Arrears {
 }
 
 impl Scheduler {
-    /// `owed` are the cluster's victims in a round, and `paid` those whose room the round took.
-    pub(super) fn settle_accounts(&mut self, owed: &[Victim], paid: &[Container]) {
+    /// `owed` are the cluster's victims in a round, and `chosen` those that it has just warned or killed.
+    pub(super) fn settle_accounts(&mut self, owed: &[Victim], chosen: &[Victim]) {
         let (state, before) = (&self.state, std::mem::take(&mut self.rounds.arrears.0));
         let tenants = by_tenant(&self.policies.posts, state);
         if (tenants.is_empty() && before.is_empty()) || state.config.preemption.observe_only {
@@ -48,7 +48,8 @@ impl Scheduler {
                 fresh.due = fresh.due.max(state.now.saturating_add(grace));
             }
         }
-        for container in paid {
+        let runs_on = |id| state.containers.get(id).is_some_and(|it| it.state == ContainerState::Running);
+        for Victim { container, .. } in chosen.iter().filter(|it| frees_room(it) && !runs_on(it.container.id)) {
             for top in debtors(container.queue) {
                 accounts.entry(top).or_default().1 += container.size;
             }

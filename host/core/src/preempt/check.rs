@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use heddle_sdk::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::guarded::Guarded;
 use crate::policy::Post;
@@ -35,8 +35,10 @@ pub(super) fn check(
     (post, policy): (&Post, &Arc<Identity>),
     cluster: &Guarded,
 ) -> Result<Verdict, Fault> {
-    let mut checker = Checker { cluster, post, named: FxHashSet::default() };
-    let mut verdict = Verdict::default();
+    // A plan that names more than exist is refused at its first repetition.
+    let count = plan.evictions.iter().map(|it| it.containers.len()).sum::<usize>().min(cluster.state.containers.count());
+    let mut checker = Checker { cluster, post, named: FxHashSet::with_capacity_and_hasher(count, FxBuildHasher) };
+    let mut verdict = Verdict { victims: Vec::with_capacity(count), ..Verdict::default() };
     let (rules, scale, mut cap) = (cluster.rules(), cluster.state.scale, round.cap);
     let shortest_wait = rules.wait_before_kill.min(rules.balance_wait.filter(|&wait| wait > 0).unwrap_or(Millis::MAX));
     for Eviction { containers, reason, beneficiary, wait } in plan.evictions {
@@ -84,16 +86,18 @@ fn sees(post: &Post, queue: QueueId, state: &State) -> bool {
 impl Checker<'_> {
     fn containers(&mut self, ids: &[ContainerId]) -> Result<Vec<Container>, Fault> {
         let state = self.cluster.state;
-        let find =
-            |&id: &ContainerId| match state.container(id).filter(|container| sees(self.post, container.queue, state)) {
-                None => refuse(format!("container {} does not exist", id.0)),
+        let mut containers = Vec::with_capacity(ids.len().min(state.containers.count()));
+        for &id in ids {
+            match state.containers.get(id).filter(|container| sees(self.post, container.queue, state)) {
+                None => return refuse(format!("container {} does not exist", id.0)),
                 Some(container) if !state.is_within(container.queue, self.post.scope) => {
-                    refuse(format!("container {} is outside its subtree", id.0))
+                    return refuse(format!("container {} is outside its subtree", id.0));
                 }
-                Some(_) if !self.named.insert(id) => refuse(format!("container {} is named twice", id.0)),
-                Some(container) => Ok(container),
-            };
-        let containers = self.cluster.guarded(ids.iter().map(find).collect::<Result<_, _>>()?);
+                Some(_) if !self.named.insert(id) => return refuse(format!("container {} is named twice", id.0)),
+                Some(container) => containers.push(state.describe_container(container)),
+            }
+        }
+        let containers = self.cluster.guarded(containers);
         match containers.iter().find(|container| container.protected) {
             Some(container) => refuse(format!("container {} is protected", container.id.0)),
             None => Ok(containers),

@@ -1,5 +1,6 @@
 //! The last step of a round, on a state that may have moved on since it was planned.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use heddle_sdk::{ContainerId, ContainerState, Hold, ReservationMove};
@@ -25,7 +26,10 @@ impl Scheduler {
             tenants.get(&answer.top).is_some_and(|posts| Notes::by(posts).authors == answer.notes.authors)
         };
         let answers: Vec<_> = plan.answers.iter().filter(is_current).collect();
-        let verdict = self.state.still_valid(plan.amended(&answers, &self.state));
+        let verdict = match answers.is_empty() && plan.changes == self.state.changes {
+            true => Cow::Borrowed(&plan.verdict),
+            false => Cow::Owned(self.state.still_valid(plan.amended(&answers, &self.state))),
+        };
 
         let mut could_differ = answers.len() < plan.briefs.len();
         for notes in [&plan.notes].into_iter().chain(answers.iter().map(|answer| &answer.notes)) {
@@ -36,12 +40,8 @@ impl Scheduler {
                 }
             }
         }
-        let mut paid: Vec<_> = verdict.victims.iter().filter(|it| frees_room(it)).map(|it| it.container).collect();
-        self.carry_out(verdict);
-        paid.retain(|container| {
-            self.state.containers.get(container.id).is_none_or(|it| it.state != ContainerState::Running)
-        });
-        self.settle_accounts(&plan.verdict.victims, &paid);
+        self.carry_out(&verdict);
+        self.settle_accounts(&plan.verdict.victims, &verdict.victims);
         self.rounds.settled_at = (!could_differ && self.state.marks.is_empty()).then_some(plan.changes);
     }
 }

@@ -47,6 +47,12 @@ impl Verdict {
     /// Puts `inner`'s victims in place of those chosen so far in its scope, and keeps enough of those to cover any
     /// shortfall. Debts are paid first; the inner plan's other victims get what is left of the cap.
     pub fn refine(&mut self, inner: Verdict, round: &Round, state: &State) {
+        self.drops.extend(inner.drops);
+        self.moves.extend(inner.moves);
+        self.holds.extend(inner.holds);
+        if self.victims.is_empty() {
+            return self.victims = inner.victims;
+        }
         let (scale, scope, mut debts) = (state.scale, round.queues[0].id, round.owed.clone());
         let mut pays = |container: &Container| {
             let owing = |debt: &&mut Debt| {
@@ -75,8 +81,5 @@ impl Verdict {
                 self.victims.push(victim);
             }
         }
-        self.drops.extend(inner.drops);
-        self.moves.extend(inner.moves);
-        self.holds.extend(inner.holds);
     }
 }

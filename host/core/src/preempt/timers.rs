@@ -9,25 +9,25 @@ use crate::state::{Container, State};
 use crate::{Cause, Decision, Scheduler};
 
 impl Scheduler {
-    pub(super) fn carry_out(&mut self, verdict: Verdict) {
+    pub(super) fn carry_out(&mut self, verdict: &Verdict) {
         let state = &mut self.state;
         if state.config.preemption.observe_only {
-            return verdict.victims.into_iter().for_each(|victim| state.observe(victim));
+            return verdict.victims.iter().for_each(|victim| state.observe(victim));
         }
-        for change in verdict.moves {
+        for change in &verdict.moves {
             if state.nodes[change.to.index()].reservation.is_none() {
                 let reservation = change.reservation;
                 state.enact(reservation, Decision::MoveReservation { reservation, to: change.to });
             }
         }
-        for reservation in verdict.drops {
+        for &reservation in &verdict.drops {
             if state.containers.get(reservation).is_some() {
                 state.enact(reservation, Decision::Unreserve(reservation));
             }
         }
-        state.replace_holds(verdict.holds);
+        state.replace_holds(verdict.holds.clone());
         let mut bereaved = Vec::new();
-        for victim in verdict.victims {
+        for victim in &verdict.victims {
             state.warn_or_kill(victim, &mut bereaved);
         }
         state.forget_old_warnings();
@@ -42,9 +42,9 @@ impl State {
             + u64::from(self.apps.count())
     }
 
-    fn observe(&mut self, Victim { container, cause, .. }: Victim) {
+    fn observe(&mut self, Victim { container, cause, .. }: &Victim) {
         if container.state == ContainerState::Running && !self.containers[container.id].ever_warned {
-            self.apply(Decision::Observe { container: container.id, app: container.app, cause });
+            self.apply(Decision::Observe { container: container.id, app: container.app, cause: cause.clone() });
         }
     }
 
@@ -56,19 +56,19 @@ impl State {
     }
 
     /// A container dies only if it is chosen again once its wait is over.
-    fn warn_or_kill(&mut self, Victim { container, cause, wait }: Victim, bereaved: &mut Vec<AppId>) {
+    fn warn_or_kill(&mut self, Victim { container, cause, wait }: &Victim, bereaved: &mut Vec<AppId>) {
         let Some(own) = self.containers.get(container.id) else { return };
         let reserved = own.state == ContainerState::Reserved;
         match self.marks.get(&own.id) {
             None => {
                 let first = !own.ever_warned && !reserved;
-                self.apply(Decision::Warn { container: own.id, app: own.app, cause, wait, first });
+                self.apply(Decision::Warn { container: own.id, app: own.app, cause: cause.clone(), wait: *wait, first });
             }
-            Some(mark) if mark.given.saturating_add(wait) > self.now => {}
+            Some(mark) if mark.given.saturating_add(*wait) > self.now => {}
             Some(_) if self.config.preemption.lazy => self.apply(Decision::Condemn(own.id)),
             Some(_) if reserved => self.enact(own.id, Decision::Unreserve(own.id)),
             Some(_) if self.config.emulate_hadoop && container.borrowed && own.was_reserved => self.miss(own.id),
-            Some(_) => self.kill(own.id, cause, bereaved),
+            Some(_) => self.kill(own.id, cause.clone(), bereaved),
         }
     }
 
@@ -94,8 +94,7 @@ impl State {
     fn forget_old_warnings(&mut self) {
         let (usual, emulate) = (self.config.preemption.wait_before_kill_ms, self.config.emulate_hadoop);
         let lasts = |wait: u64| if emulate { usual } else { usual.max(wait) }.saturating_mul(2);
-        let lapsed = self.marks.iter().filter(|(_, mark)| mark.given.saturating_add(lasts(mark.wait)) < self.now);
-        for container in lapsed.map(|(container, _)| *container).collect::<Vec<_>>() {
+        for container in self.marked(|mark| mark.given.saturating_add(lasts(mark.wait)) < self.now) {
             self.apply(Decision::Reprieve(container));
         }
     }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 // It has no weak count, so changing an app that is not shared costs a plain load and no atomic write.
 use triomphe::Arc as Shared;
 
+use super::by_partition::Entry;
 use super::{ByPartition, Roster};
 
 #[derive(Clone)]
@@ -60,6 +61,10 @@ pub struct Holdings {
     pub used: Resources,
     pub reserved: Resources,
     pub pending: Resources,
+}
+
+impl Entry for Holdings {
+    const NOTHING: &Self = &Self { used: Resources::ZERO, reserved: Resources::ZERO, pending: Resources::ZERO };
 }
 
 /// A request, and what the scheduler remembers of trying to serve it.

@@ -2,26 +2,36 @@
 
 use heddle_sdk::{AppId, ContainerId, ContainerState, Millis, Needs, PartitionId, QueueId, Resources, Subject};
 
-use super::{Holder, Mode, Stage, State};
+use super::{Cut, Holder, Mode, Stage, State, add, at_width};
 
 impl State {
     /// Adds `amount`, which is negative for a release, to what the app's user and queues hold.
     #[inline]
     pub fn charge(&mut self, id: AppId, partition: PartitionId, amount: Resources) {
-        let (scale, app) = (self.partition_scale(partition), &self.apps[id]);
+        at_width!(self, self.charge_at(id, partition, &amount));
+    }
+
+    fn charge_at<const N: usize>(&mut self, id: AppId, partition: PartitionId, amount: &Resources) {
+        let (scale, app, amount) = (self.partition_scale(partition).cut::<N>(), &self.apps[id], amount.cut::<N>());
         let (leaf, member, shared) = (app.queue, app.member, self.partitions[partition.index()].shared);
-        self.leaf_mut(leaf).members.charge(member, partition, amount, &scale);
+        let own = self.leaf_mut(leaf);
+        own.members.charge::<N>(member, partition, amount, &scale);
+        if own.barred_under.is_some() && !Resources::ZERO.is_within(amount) {
+            own.readmit(member);
+        }
         self.outdate_app(id, |needs| needs.usage);
 
         let mut below = None;
         self.up_the_tree(leaf, |queue| {
             let books = &mut queue.books[partition.index()];
-            books.used += amount;
+            add::<N>(&mut books.used, amount);
             if let Some(seat) = below.replace(queue.seat) {
-                for ranking in
-                    books.children[..1 + usize::from(shared)].iter_mut().filter(|ranking| ranking.needs.usage)
-                {
-                    ranking.outdate(seat);
+                let [own, borrowing] = &mut books.children;
+                if own.needs.usage {
+                    own.outdate(seat);
+                }
+                if shared && borrowing.needs.usage {
+                    borrowing.outdate(seat);
                 }
             }
         });
@@ -87,15 +97,15 @@ impl State {
         self.history.record((Subject::User(app.user), Some(app.queue)), self.now, change);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn outdate_app(&mut self, id: AppId, matters: impl Fn(&Needs) -> bool) {
         let app = &self.apps[id];
         let (Some(seat), member) = (app.seat, app.member) else { return };
         let leaf = self.leaf_mut(app.queue);
         if matters(&leaf.ranking.needs) {
             leaf.ranking.outdate(seat);
-            if leaf.ranking.needs.by_user && leaf.members[member].key.take().is_some() {
-                leaf.members[member].seats.iter().for_each(|&seat| leaf.ranking.outdate(seat));
+            if leaf.ranking.needs.by_user {
+                leaf.outdate_user(member);
             }
         }
     }
@@ -108,15 +118,19 @@ impl State {
     /// Sets how many containers an ask has outstanding.
     #[inline]
     pub fn set_outstanding(&mut self, id: AppId, index: usize, count: u32) {
+        at_width!(self, self.set_outstanding_at(id, index, count));
+    }
+
+    fn set_outstanding_at<const N: usize>(&mut self, id: AppId, index: usize, count: u32) {
         let app = &mut self.apps[id];
         let before = std::mem::replace(&mut app.asks[index].count, count);
-        let (size, partition, leaf) = (app.asks[index].size, app.asks[index].partition, app.queue);
+        let (size, partition, leaf) = (app.asks[index].size.cut::<N>(), app.asks[index].partition, app.queue);
         let change = if before == count.wrapping_add(1) {
             Resources::ZERO - size
         } else {
             size.times(count.into()) - size.times(before.into())
         };
-        app.holdings.get_mut(partition).pending += change;
+        add::<N>(&mut app.holdings.get_mut(partition).pending, change);
         if (before == 0) != (count == 0) {
             self.open_or_close(id, index, count > 0);
         }
@@ -125,8 +139,8 @@ impl State {
         while let Some(queue) = next {
             let held = &mut self.queues[queue.index()];
             let books = &mut held.books[partition.index()];
-            books.pending += change;
-            let (is_waiting, seat) = (is_wanted(&books.pending), held.seat);
+            add::<N>(&mut books.pending, change);
+            let (is_waiting, seat) = (is_wanted(&books.pending.cut::<N>()), held.seat);
             let flipped = std::mem::replace(&mut books.is_waiting, is_waiting) != is_waiting;
             next = held.parent;
             if let Some(parent) = next {
@@ -136,21 +150,13 @@ impl State {
         self.changes += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     fn tell_parent(&mut self, parent: QueueId, seat: u32, partition: PartitionId, now_waiting: Option<bool>) {
         let books = &mut self.queues[parent.index()].books;
-        let tell = |ranking: &mut super::Ranking| {
-            if let Some(waiting) = now_waiting {
-                ranking.set_waiting(seat, waiting);
-            }
-            if ranking.needs.demand {
-                ranking.outdate(seat);
-            }
-        };
-        tell(&mut books[partition.index()].children[Mode::Own as usize]);
-        if partition == PartitionId::DEFAULT {
+        books[partition.index()].children[Mode::Own as usize].demand_changed(seat, now_waiting);
+        if partition == PartitionId::DEFAULT && books.len() > 1 {
             let shared = books.iter_mut().zip(&self.partitions).skip(1).filter(|(_, partition)| partition.shared);
-            shared.for_each(|(books, _)| tell(&mut books.children[Mode::Borrow as usize]));
+            shared.for_each(|(books, _)| books.children[Mode::Borrow as usize].demand_changed(seat, now_waiting));
         }
     }
 
@@ -190,18 +196,24 @@ impl State {
     /// Takes a running container off the books of its app, user and queues. It keeps its room on the node.
     #[inline]
     pub fn stop(&mut self, id: ContainerId) {
+        at_width!(self, self.stop_at(id));
+    }
+
+    #[inline(always)]
+    fn stop_at<const N: usize>(&mut self, id: ContainerId) {
         if !self.growths.is_empty() {
             self.drop_growth(id);
         }
         let container = self.containers[id];
-        let (size, partition) = (self.containers.size(&container), self.nodes[container.node.index()].partition);
+        let (change, partition) =
+            (Resources::ZERO - self.containers.size(&container).cut::<N>(), self.nodes[container.node.index()].partition);
         self.containers[id].state = ContainerState::Stopping;
         self.leave_app(id);
-        self.apps[container.app].holdings.get_mut(partition).used -= size;
-        self.charge(container.app, partition, Resources::ZERO - size);
+        add::<N>(&mut self.apps[container.app].holdings.get_mut(partition).used, change);
+        self.charge_at::<N>(container.app, partition, &change);
         if container.condemned {
             self.condemned.remove(&(container.app, id));
-            self.charge_killable(id, Resources::ZERO - size);
+            self.charge_killable(id, change);
         }
     }
 
@@ -224,7 +236,7 @@ impl State {
         self.changes += 1;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn leave_app(&mut self, id: ContainerId) {
         let container = self.containers[id];
         self.apps[container.app].containers.remove(container.app_slot);

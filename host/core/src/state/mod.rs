@@ -1,15 +1,18 @@
 //! Everything that the scheduler knows. Nothing here calls a policy.
 
 mod apps;
+mod bars;
 mod by_partition;
 mod containers;
 mod history;
 mod ledger;
 mod nodes;
 mod queues;
+mod rank;
 mod ranking;
 mod roster;
 mod users;
+mod width;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -26,9 +29,12 @@ pub use history::{Fading, History};
 pub use ledger::is_wanted;
 pub use nodes::{Node, Partition, named_totals};
 pub use queues::{Mode, Queue};
-pub use ranking::{Rank, Ranking, SortKey};
+pub use rank::{Rank, SortKey};
+pub use ranking::Ranking;
 pub use roster::Roster;
 pub use users::{Account, Members};
+pub(crate) use width::at_width;
+pub use width::{Cut, MEMORY, PAIR, WIDE, add, set};
 
 use crate::{Cause, Decision};
 
@@ -39,6 +45,8 @@ pub struct State {
     pub now: Millis,
     /// Against the whole cluster.
     pub scale: Scale,
+    /// See [`at_width`].
+    pub width: usize,
     pub partitions: Vec<Partition>,
     pub nodes: Vec<Node>,
     pub racks: Arc<IndexSet<String>>,
@@ -52,7 +60,7 @@ pub struct State {
     pub accounts: IndexMap<Arc<str>, Account>,
     pub apps: Apps,
     pub containers: Containers,
-    pub marks: BTreeMap<ContainerId, Mark>,
+    pub marks: FxHashMap<ContainerId, Mark>,
     /// Killable containers, oldest app first.
     pub condemned: BTreeMap<(AppId, ContainerId), Arc<Cause>>,
     /// Sorted by node.
@@ -105,6 +113,7 @@ impl State {
         Self {
             now: 0,
             scale: config.calculator.against(Resources::ZERO),
+            width: width::width_of(&config),
             partitions: vec![Partition::default()],
             nodes: Vec::new(),
             racks: Arc::default(),
@@ -116,7 +125,7 @@ impl State {
             accounts: IndexMap::new(),
             apps: Apps::default(),
             containers: Containers::default(),
-            marks: BTreeMap::new(),
+            marks: FxHashMap::default(),
             condemned: BTreeMap::new(),
             holds: Vec::new(),
             growths: BTreeMap::new(),
@@ -134,6 +143,13 @@ impl State {
     #[inline]
     pub fn calculator(&self) -> Calculator {
         self.scale.calculator
+    }
+
+    /// The running warnings that pass `keep`, of the oldest container first.
+    pub fn marked(&self, keep: impl Fn(&Mark) -> bool) -> Vec<ContainerId> {
+        let mut ids: Vec<_> = self.marks.iter().filter(|(_, mark)| keep(mark)).map(|(id, _)| *id).collect();
+        ids.sort_unstable();
+        ids
     }
 
     /// The largest fraction of the cluster that `amount` is, whatever the calculator counts.

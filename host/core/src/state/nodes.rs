@@ -134,7 +134,7 @@ impl State {
         (0..self.partitions.len() as u32).map(PartitionId)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn partition_scale(&self, partition: PartitionId) -> Scale {
         self.calculator().against(self.partitions[partition.index()].total)
     }
@@ -145,18 +145,20 @@ impl State {
     }
 
     /// What is open on a node, or could be had by killing condemned containers.
-    #[inline]
+    #[inline(always)]
     pub fn room_on_offer(&self, node: NodeId) -> Resources {
         self.open_room(node) + self.nodes[node.index()].killable
     }
 
     /// What is free on a node and held for nobody.
-    #[inline]
+    #[inline(always)]
     pub fn open_room(&self, node: NodeId) -> Resources {
+        if self.holds.is_empty() { self.nodes[node.index()].free } else { self.unheld_room(node) }
+    }
+
+    #[inline(never)]
+    fn unheld_room(&self, node: NodeId) -> Resources {
         let free = self.nodes[node.index()].free;
-        if self.holds.is_empty() {
-            return free;
-        }
         let held = |hold: &Hold| {
             let app = self.apps.get(hold.app)?;
             let ask = &app.asks[app.ask_index(hold.request)?];

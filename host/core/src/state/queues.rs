@@ -5,7 +5,7 @@ use std::sync::Arc;
 use heddle_config::Share;
 use heddle_sdk::{AppId, Millis, PartitionId, QueueId, Resources};
 
-use super::{Holder, Members, Ranking, State, named_totals};
+use super::{Cut, Holder, Members, Ranking, State, WIDE, at_width, named_totals, set};
 use crate::policy::Ordering;
 
 /// A node of a shared partition is offered twice: to requests for its label, then to unlabelled ones.
@@ -28,6 +28,7 @@ pub struct Queue {
     pub parent: Option<QueueId>,
     /// Its seat in each of its parent's rankings.
     pub seat: u32,
+    pub priority: i32,
     pub books: Vec<Books>,
     pub leaf: Option<Box<Leaf>>,
     pub ordering: Ordering,
@@ -54,6 +55,8 @@ pub struct Books {
     /// What its use is measured against: its guarantee, or one minimum allocation if that is more.
     yardstick: Resources,
     yardstick_share: f64,
+    /// The most that any one user's limit can be.
+    pub user_ceiling: Resources,
     /// A parent's children, by mode. Only a shared partition fills the second.
     pub children: [Ranking; 2],
 }
@@ -75,8 +78,19 @@ pub struct Leaf {
     pub counted_twice: u32,
     /// Whether it keeps a separate list of apps for some partition.
     pub has_lists: bool,
+    /// Where, and up to which user limit, the bars in its line hold.
+    pub barred_under: Option<Box<(PartitionId, Mode, Resources)>>,
+    pub minimum_user_percent: f32,
     pub max_apps: u32,
     pub max_apps_per_user: u32,
+}
+
+impl Leaf {
+    pub fn outdate_user(&mut self, member: usize) {
+        if self.members[member].key.take().is_some() {
+            self.members[member].seats.iter().for_each(|&seat| self.ranking.outdate(seat));
+        }
+    }
 }
 
 impl State {
@@ -102,7 +116,7 @@ impl State {
     }
 
     /// Changes the queue, then each of its ancestors.
-    #[inline]
+    #[inline(always)]
     pub fn up_the_tree(&mut self, queue: QueueId, mut change: impl FnMut(&mut Queue)) {
         let mut next = Some(queue);
         while let Some(queue) = next.map(|queue| &mut self.queues[queue.index()]) {
@@ -140,11 +154,13 @@ impl State {
             }
         }
         let partitions = self.queues.first().map_or(1, |root| root.books.len());
-        let mut leaf = Leaf { has_lists: !config.enforced_partitions.is_empty(), ..Leaf::default() };
+        let (has_lists, minimum_user_percent) = (!config.enforced_partitions.is_empty(), config.minimum_user_limit_percent);
+        let mut leaf = Leaf { has_lists, minimum_user_percent, ..Leaf::default() };
         leaf.members.open_partitions(partitions);
         self.queues.push(Queue {
             parent: config.parent.map(|parent| QueueId(parent as u32)),
             seat,
+            priority: config.priority,
             books: vec![Books::default(); partitions],
             leaf: config.is_leaf.then(|| Box::new(leaf)),
             ordering,
@@ -167,6 +183,10 @@ impl State {
                 let scale = calculator.against(partition.total);
                 books.yardstick = scale.larger(share.nominal, minimum);
                 books.yardstick_share = scale.share(books.yardstick);
+                books.user_ceiling = match config.user_limit_factor {
+                    Some(factor) if !share.guarantee.is_zero() => scale.larger(share.guarantee, minimum).scaled(factor.into()),
+                    _ => calculator.round_down(share.maximum, minimum),
+                };
                 books.children.iter_mut().filter(|ranking| ranking.needs.totals).for_each(Ranking::outdate_all);
             }
             if let Some(leaf) = &mut queue.leaf {
@@ -208,46 +228,51 @@ impl State {
         let (mut leaves, mut stack) = (Vec::new(), vec![(top, limit)]);
         while let Some((queue, limit)) = stack.pop() {
             if self.queues[queue.index()].leaf.is_some() {
-                self.set_reach(queue, limit);
+                self.set_reach::<WIDE>(queue, limit);
                 self.recount_users(queue);
                 leaves.push(queue);
             }
-            let spare = self.spare_under(queue, PartitionId::DEFAULT, limit);
+            let spare = self.spare_under::<WIDE>(queue, PartitionId::DEFAULT, limit);
             for child in self.config.queues[queue.index()].children.iter().rev().map(|&child| QueueId(child as u32)) {
-                stack.push((child, self.child_limit(child, PartitionId::DEFAULT, spare)));
+                stack.push((child, self.child_limit::<WIDE>(child, PartitionId::DEFAULT, spare)));
             }
         }
         leaves
     }
 
     /// What a parent that may hold `limit` has left for its children.
-    #[inline]
-    pub fn spare_under(&self, parent: QueueId, partition: PartitionId, limit: Resources) -> Resources {
+    #[inline(always)]
+    pub fn spare_under<const N: usize>(&self, parent: QueueId, partition: PartitionId, limit: Resources) -> Resources {
         let books = self.books(parent, partition);
-        self.scale.smaller(limit, books.share.maximum) - books.used + books.killable
+        (self.scale.cut::<N>().smaller(limit, books.share.maximum.cut::<N>()) - books.used + books.killable).cut::<N>()
     }
 
-    #[inline]
-    pub fn child_limit(&self, child: QueueId, partition: PartitionId, spare: Resources) -> Resources {
-        self.calculator().round_down(spare + self.books(child, partition).used, self.config.minimum_allocation)
+    #[inline(always)]
+    pub fn child_limit<const N: usize>(&self, child: QueueId, partition: PartitionId, spare: Resources) -> Resources {
+        self.calculator().cut::<N>().round_down(spare + self.books(child, partition).used, self.config.minimum_allocation)
     }
 
-    #[inline]
-    pub fn set_reach(&mut self, leaf: QueueId, limit: Resources) {
-        let reach = self.scale.smaller(self.leaf(leaf).greatest_reach, limit);
-        self.leaf_mut(leaf).reach = reach;
+    #[inline(always)]
+    pub fn set_reach<const N: usize>(&mut self, leaf: QueueId, limit: Resources) {
+        let reach = self.scale.cut::<N>().smaller(self.leaf(leaf).greatest_reach.cut::<N>(), limit);
+        set::<N>(&mut self.leaf_mut(leaf).reach, reach);
     }
 
     /// What a queue holds, as fractions of its guarantee and of the partition.
-    #[inline]
+    #[inline(always)]
     pub fn fullness(&self, queue: QueueId, partition: PartitionId) -> (f32, f32) {
-        let (books, scale) = (self.books(queue, partition), self.partition_scale(partition));
+        at_width!(self, self.fullness_at(queue, partition))
+    }
+
+    #[inline(always)]
+    fn fullness_at<const N: usize>(&self, queue: QueueId, partition: PartitionId) -> (f32, f32) {
+        let (books, scale) = (self.books(queue, partition), self.partition_scale(partition).cut::<N>());
         if scale.total.memory() == 0 {
             return (0.0, 0.0);
         }
         if scale.calculator.is_dominant() {
             // This is on the path of every allocation, so the divisions that do not change are done once.
-            let share = scale.share(books.used);
+            let share = scale.share(books.used.cut::<N>());
             return ((share / books.yardstick_share) as f32, share as f32);
         }
         (scale.divide(books.used, books.yardstick), scale.divide(books.used, scale.total))

@@ -1,42 +1,32 @@
 //! Siblings kept in their policy's order, so that it is asked only about those that changed.
 
-use heddle_sdk::{KEY_PARTS, Key, Millis, Needs};
+use std::hint::select_unpredictable;
 
+use heddle_sdk::{Millis, Needs};
+
+use super::Rank;
 use crate::policy::PolicyId;
-
-/// A key's parts as integers in the same order, which makes the order total and quick.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct SortKey([i64; KEY_PARTS]);
-
-impl SortKey {
-    /// `None` if a part is NaN.
-    #[inline(always)]
-    pub fn new(key: &Key) -> Option<Self> {
-        let ordered = |part: f64| {
-            // Adding zero makes -0.0 equal to 0.0.
-            let bits = (part + 0.0).to_bits() as i64;
-            bits ^ ((bits >> 63) & i64::MAX)
-        };
-        (!key.parts.iter().fold(false, |any, part| any | part.is_nan())).then(|| Self(key.parts.map(ordered)))
-    }
-}
-
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rank {
-    /// Boxed, so that orders without one stay compact.
-    pub user: Option<Box<SortKey>>,
-    pub own: SortKey,
-    /// Of the queue or the app. It breaks ties.
-    pub id: u32,
-}
-
-impl Rank {
-    /// Nothing ranks before this.
-    pub const FIRST: Self = Self { user: None, own: SortKey([i64::MIN; KEY_PARTS]), id: 0 };
-}
 
 /// From this many newcomers to an empty line, one sort is quicker than finding each a place.
 const CROWD: usize = 32;
+
+/// A seat in the line. Its top bit tells searches to pass it by.
+#[derive(Clone, Copy)]
+struct Entry(u32);
+
+impl Entry {
+    const BAR: u32 = 1 << 31;
+
+    #[inline]
+    fn seat(self) -> u32 {
+        self.0 & !Self::BAR
+    }
+
+    #[inline]
+    fn is_barred(self) -> bool {
+        self.0 & Self::BAR != 0
+    }
+}
 
 #[derive(Clone, Default)]
 struct Seat {
@@ -54,7 +44,7 @@ pub struct Ranking {
     seats: Vec<Seat>,
     vacant: Vec<u32>,
     /// The seats that wait for something, in order.
-    line: Vec<u32>,
+    line: Vec<Entry>,
     /// The seats to look at before the line is next read.
     noted: Vec<u32>,
     /// The line is being filled from empty, and is sorted when the last seat has been looked at.
@@ -122,7 +112,7 @@ impl Ranking {
                 keyed.set_waiting(index, live.waiting);
             }
         }
-        keyed.line.retain(|&index| keyed.seats[index as usize].in_line);
+        keyed.line.retain(|entry| keyed.seats[entry.seat() as usize].in_line);
         std::mem::replace(self, keyed)
     }
 
@@ -143,6 +133,16 @@ impl Ranking {
         self.note(index);
     }
 
+    #[inline(always)]
+    pub fn demand_changed(&mut self, index: u32, now_waiting: Option<bool>) {
+        if let Some(waiting) = now_waiting {
+            self.set_waiting(index, waiting);
+        }
+        if self.needs.demand {
+            self.outdate(index);
+        }
+    }
+
     pub fn clear_waiting(&mut self) {
         (0..self.seats.len() as u32).for_each(|index| self.set_waiting(index, false));
     }
@@ -156,7 +156,7 @@ impl Ranking {
 
     /// Brings the line up to date as far as the next seat that needs a key, and returns that seat and its id. The caller
     /// answers with [`set_key`](Self::set_key). Seats that wait for nothing get keys only if `all` is set.
-    #[inline]
+    #[inline(always)]
     pub fn next_unkeyed(&mut self, all: bool) -> Option<(u32, u32)> {
         while let Some(index) = self.noted.pop() {
             let seat = &mut self.seats[index as usize];
@@ -177,7 +177,7 @@ impl Ranking {
 
     #[cold]
     fn sort_line(&mut self) {
-        self.line.sort_unstable_by_key(|&index| &self.seats[index as usize].rank);
+        self.line.sort_unstable_by_key(|entry| &self.seats[entry.seat() as usize].rank);
         self.filling = false;
     }
 
@@ -201,15 +201,15 @@ impl Ranking {
         self.next_expiry = Some(self.next_expiry.map_or(time, |next| next.min(time)));
     }
 
-    #[inline]
+    #[inline(never)]
     fn step_in(&mut self, index: u32) {
         if !std::mem::replace(&mut self.seats[index as usize].in_line, true) {
             let place = if self.filling { self.line.len() } else { self.count_before(index, &self.line) };
-            self.line.insert(place, index);
+            self.line.insert(place, Entry(index));
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn step_out(&mut self, index: u32) {
         if std::mem::replace(&mut self.seats[index as usize].in_line, false) {
             self.line.remove(self.find(index));
@@ -217,43 +217,68 @@ impl Ranking {
     }
 
     /// Moves the seat at `place`, whose key has changed, to where it now belongs. That is often where it is.
-    #[inline]
+    #[inline(always)]
     fn shift(&mut self, place: usize) {
-        let index = self.line[place];
-        if self.line.get(place + 1).is_some_and(|&next| self.precedes(next, index)) {
+        let (entry, index) = (self.line[place], self.line[place].seat());
+        if self.line.get(place + 1).is_some_and(|next| self.precedes(next.seat(), index)) {
             let passed = 1 + self.count_before(index, &self.line[place + 2..]);
             self.line.copy_within(place + 1..=place + passed, place);
-            self.line[place + passed] = index;
-        } else if place > 0 && self.precedes(index, self.line[place - 1]) {
+            self.line[place + passed] = entry;
+        } else if place > 0 && self.precedes(index, self.line[place - 1].seat()) {
             let to = self.count_before(index, &self.line[..place - 1]);
             self.line.copy_within(to..place, to + 1);
-            self.line[to] = index;
+            self.line[to] = entry;
         }
     }
 
     /// Looking through the head of the line reads no keys, and whoever was just served is there.
     #[inline]
     fn find(&self, index: u32) -> usize {
-        self.line
-            .iter()
-            .take(32)
-            .position(|&other| other == index)
-            .unwrap_or_else(|| self.count_before(index, &self.line))
+        let near = self.line.iter().take(32).position(|other| other.seat() == index);
+        near.unwrap_or_else(|| self.count_before(index, &self.line))
     }
 
-    #[inline]
-    fn count_before(&self, index: u32, line: &[u32]) -> usize {
-        line.partition_point(|&other| self.precedes(other, index))
+    #[inline(never)]
+    fn count_before(&self, index: u32, line: &[Entry]) -> usize {
+        let (mut low, mut size, own) = (0, line.len(), self.rank(index));
+        while size > 0 {
+            let half = size / 2;
+            let is_before = self.rank(line[low + half].seat()).precedes(own);
+            (low, size) = select_unpredictable(is_before, (low + half + 1, size - half - 1), (low, half));
+        }
+        low
     }
 
-    /// The derived order, with the usual case kept short.
+    /// Searches pass by whoever is at `place`, until the bar is lifted. Returns the seat.
+    pub fn bar(&mut self, place: usize) -> u32 {
+        self.line[place].0 |= Entry::BAR;
+        self.line[place].seat()
+    }
+
+    pub fn lift_bar(&mut self, index: u32) {
+        if self.seats.get(index as usize).is_some_and(|seat| seat.in_line) {
+            let place = self.find(index);
+            self.line[place] = Entry(index);
+        }
+    }
+
+    pub fn lift_bars(&mut self) {
+        self.line.iter_mut().for_each(|entry| *entry = Entry(entry.seat()));
+    }
+
+    /// The first place from `place` on that is not barred, and who stands there.
+    #[inline(always)]
+    pub fn unbarred_from(&self, mut place: usize) -> Option<(usize, &Rank)> {
+        while self.line.get(place)?.is_barred() {
+            let all_barred = |chunk: &&[Entry]| Entry(chunk.iter().fold(!0, |all, entry| all & entry.0)).is_barred();
+            place += 1.max(32 * self.line[place..].chunks_exact(32).take_while(all_barred).count());
+        }
+        Some((place, self.rank(self.line[place].0)))
+    }
+
     #[inline(always)]
     fn precedes(&self, one: u32, other: u32) -> bool {
-        let (one, other) = (self.rank(one), self.rank(other));
-        if one.user.is_some() {
-            return one < other;
-        }
-        one.own.0.iter().zip(&other.own.0).find(|(a, b)| a != b).map_or(one.id < other.id, |(a, b)| a < b)
+        self.rank(one).precedes(self.rank(other))
     }
 
     #[inline]
@@ -264,7 +289,7 @@ impl Ranking {
     /// Who stands at `place` in the line.
     #[inline]
     pub fn in_line(&self, place: usize) -> Option<&Rank> {
-        self.line.get(place).map(|&index| self.rank(index))
+        self.line.get(place).map(|entry| self.rank(entry.seat()))
     }
 
     /// Everyone, waiting or not, in no order.

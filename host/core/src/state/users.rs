@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use heddle_sdk::{AppId, Millis, PartitionId, QueueId, Resources, Scale, UserId};
 use rustc_hash::FxHashMap;
 
-use super::{ByPartition, Mode, SortKey, State};
+use super::by_partition::Entry;
+use super::{ByPartition, Cut, Mode, SortKey, State, WIDE, add, at_width, set};
 
 /// A user, over the whole cluster.
 #[derive(Clone, Default)]
@@ -26,6 +27,8 @@ pub struct Member {
     pub active_apps: u32,
     /// Its apps' seats in the leaf's ranking. Unlike a tree, this is copied in one piece.
     pub seats: indexmap::IndexSet<u32, rustc_hash::FxBuildHasher>,
+    /// Its seats that the line has barred since it last gave anything up.
+    pub barred: Vec<u32>,
     asking_apps: u32,
     /// Whether it counts among all users, and among those who are asking. As in Hadoop, a user whose only apps are
     /// parked or between attempts drops out of both, and rejoins the askers only after a pause in asking.
@@ -41,6 +44,10 @@ pub struct MemberBooks {
     pub masters: Resources,
     /// Its dominant share of the partition.
     share: f32,
+}
+
+impl Entry for MemberBooks {
+    const NOTHING: &Self = &Self { used: Resources::ZERO, masters: Resources::ZERO, share: 0.0 };
 }
 
 /// All of a leaf's users in one partition.
@@ -175,14 +182,14 @@ impl Members {
     }
 
     /// `scale` is the partition's.
-    #[inline]
-    pub fn charge(&mut self, slot: usize, partition: PartitionId, amount: Resources, scale: &Scale) {
+    #[inline(always)]
+    pub fn charge<const N: usize>(&mut self, slot: usize, partition: PartitionId, amount: Resources, scale: &Scale) {
         let (member, pool) = (&mut self.slots[slot], &mut self.pools[partition.index()]);
         if member.counted_as_asker {
-            pool.used_by_askers += amount;
+            add::<N>(&mut pool.used_by_askers, amount);
         }
         let books = member.books.get_mut(partition);
-        books.used += amount;
+        add::<N>(&mut books.used, amount);
         let share = scale.calculator.ratio(books.used, scale.total);
         pool.shares += share - std::mem::replace(&mut books.share, share);
         self.epoch += 1;
@@ -226,6 +233,7 @@ impl State {
 
     /// Works out the users' shares afresh, after totals have changed.
     pub fn recount_users(&mut self, leaf: QueueId) {
+        self.leaf_mut(leaf).lift_bars();
         for partition in self.partition_ids() {
             let scale = self.partition_scale(partition);
             let members = &mut self.leaf_mut(leaf).members;
@@ -241,71 +249,84 @@ impl State {
     }
 
     /// The most that a member may hold and still be given a container.
-    #[inline]
-    pub fn user_limit(&self, leaf: QueueId, member: usize, partition: PartitionId, mode: Mode) -> Resources {
-        self.weighted_limit(leaf, member, partition, Limit::Asking(mode))
+    #[inline(always)]
+    pub fn user_limit<const N: usize>(&self, leaf: QueueId, member: usize, partition: PartitionId, mode: Mode) -> Resources {
+        self.weighted::<N>(leaf, member, self.usual_limit::<N>(leaf, partition, mode))
+    }
+
+    /// The same for a user of weight 1.
+    #[inline(always)]
+    pub fn usual_limit<const N: usize>(&self, leaf: QueueId, partition: PartitionId, mode: Mode) -> Resources {
+        self.limit::<N>(leaf, partition, Limit::Asking(mode))
     }
 
     pub fn contended_user_limit(&self, leaf: QueueId, member: usize, partition: PartitionId) -> Resources {
-        self.weighted_limit(leaf, member, partition, Limit::Contended)
+        self.weighted::<WIDE>(leaf, member, self.limit::<WIDE>(leaf, partition, Limit::Contended))
     }
 
     /// Keeps the limit until usage or the askers change.
     #[inline]
     pub fn remember_user_limit(&mut self, leaf: QueueId, partition: PartitionId, mode: Mode) {
-        self.remember(leaf, partition, Limit::Asking(mode));
+        at_width!(self, self.remember(leaf, partition, Limit::Asking(mode)));
     }
 
     pub fn remember_contended_limit(&mut self, leaf: QueueId, partition: PartitionId) {
-        self.remember(leaf, partition, Limit::Contended);
+        at_width!(self, self.remember(leaf, partition, Limit::Contended));
     }
 
-    #[inline]
-    fn remember(&mut self, leaf: QueueId, partition: PartitionId, kind: Limit) {
+    #[inline(always)]
+    fn remember<const N: usize>(&mut self, leaf: QueueId, partition: PartitionId, kind: Limit) {
         if self.remembered(leaf, partition, kind).is_none() {
-            let limit = self.work_out_limit(leaf, partition, kind);
+            let limit = self.work_out_limit::<N>(leaf, partition, kind).cut::<N>();
             let members = &mut self.leaf_mut(leaf).members;
-            members.pools[partition.index()].limits[kind.index()] = (members.epoch, limit);
+            let known = &mut members.pools[partition.index()].limits[kind.index()];
+            known.0 = members.epoch;
+            set::<N>(&mut known.1, limit);
             members.only_pending_seen = members.only_pending;
         }
     }
 
-    #[inline]
-    fn remembered(&self, leaf: QueueId, partition: PartitionId, kind: Limit) -> Option<Resources> {
+    #[inline(always)]
+    fn remembered(&self, leaf: QueueId, partition: PartitionId, kind: Limit) -> Option<&Resources> {
         let members = &self.leaf(leaf).members;
         let (epoch, limit) = &members.pools[partition.index()].limits[kind.index()];
-        (*epoch == members.epoch).then_some(*limit)
+        (*epoch == members.epoch).then_some(limit)
     }
 
-    #[inline]
-    fn weighted_limit(&self, leaf: QueueId, member: usize, partition: PartitionId, kind: Limit) -> Resources {
-        let limit =
-            self.remembered(leaf, partition, kind).unwrap_or_else(|| self.work_out_limit(leaf, partition, kind));
+    #[inline(always)]
+    fn limit<const N: usize>(&self, leaf: QueueId, partition: PartitionId, kind: Limit) -> Resources {
+        match self.remembered(leaf, partition, kind) {
+            Some(limit) => limit.cut::<N>(),
+            None => self.work_out_limit::<N>(leaf, partition, kind).cut::<N>(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn weighted<const N: usize>(&self, leaf: QueueId, member: usize, limit: Resources) -> Resources {
         match self.leaf(leaf).members[member].weight {
             1.0 => limit,
-            weight => self.calculator().scale_down(limit, weight.into(), self.config.minimum_allocation),
+            weight => self.calculator().cut::<N>().scale_down(limit, weight.into(), self.config.minimum_allocation),
         }
     }
 
     /// An equal part of what the users hold, or the queue's minimum percentage if that is more, up to its factor.
-    fn work_out_limit(&self, leaf: QueueId, partition: PartitionId, kind: Limit) -> Resources {
-        let (config, members) = (&self.config.queues[leaf.index()], &self.leaf(leaf).members);
-        let (share, pool) = (&self.books(leaf, partition).share, &members.pools[partition.index()]);
-        let (scale, calculator, step) =
-            (self.partition_scale(partition), self.calculator(), self.config.minimum_allocation);
+    #[inline(never)]
+    fn work_out_limit<const N: usize>(&self, leaf: QueueId, partition: PartitionId, kind: Limit) -> Resources {
+        let (books, members) = (self.books(leaf, partition), &self.leaf(leaf).members);
+        let (pool, scale) = (&members.pools[partition.index()], self.partition_scale(partition).cut::<N>());
+        let (calculator, step) = (scale.calculator, self.config.minimum_allocation.cut::<N>());
 
-        let guarantee = scale.larger(share.guarantee, step);
+        let guarantee = scale.larger(books.share.guarantee.cut::<N>(), step);
         let consumed = calculator.scale_up(scale.total, pool.shares.into(), step);
         let capacity = if scale.exceeds(guarantee, consumed) { guarantee } else { consumed + step };
         let equal_part = match kind {
             Limit::Asking(_) => calculator.divide_up(pool.used_by_askers + step, members.askers_weights as f32),
             Limit::Contended => calculator.divide_up(capacity, members.weights as f32),
         };
-        let limit = scale.larger(equal_part, calculator.percent_up(capacity, config.minimum_user_limit_percent));
-        let ceiling = match (kind, config.user_limit_factor) {
-            (Limit::Asking(Mode::Borrow), _) => scale.total,
-            (_, Some(factor)) if !share.guarantee.is_zero() => guarantee.scaled(factor.into()),
-            _ => calculator.round_down(share.maximum, step),
+        let limit = scale.larger(equal_part, calculator.percent_up(capacity, self.leaf(leaf).minimum_user_percent));
+        let ceiling = match kind {
+            Limit::Asking(Mode::Borrow) => scale.total,
+            _ => books.user_ceiling.cut::<N>(),
         };
         calculator.round_up(scale.smaller(limit, ceiling), step)
     }

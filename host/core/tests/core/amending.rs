@@ -49,9 +49,9 @@ fn a_move_lets_a_parked_app_run() {
 
 #[test]
 fn a_higher_priority_is_capped_and_goes_first() {
-    let mut scheduler = scheduler("", &[1]);
-    let running = scheduler.start("a", 2, 1)[0];
-    let late = scheduler.launch("a", 1, 1);
+    let mut scheduler = scheduler("", &[4]);
+    let running = scheduler.start("a", 2, 4)[0];
+    let late = scheduler.launch("a", 1, 4);
     scheduler.heartbeat();
     assert_eq!(scheduler.set_priority(late, 99, &[]).unwrap(), 10);
     scheduler.container_ended(running);

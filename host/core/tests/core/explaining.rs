@@ -54,7 +54,7 @@ fn a_growth_the_victims_and_their_queue_are_explained_and_a_tenant_learns_nothin
     let container = scheduler.start("a", 1, 1)[0];
     scheduler.start("b", 7, 1);
     scheduler.grow(container, units(3)).unwrap();
-    let grows = ["It waits to grow a container by memory=2Gi,vcores=2: it has reserved n1", "preemption may make room"];
+    let grows = ["It waits to grow a container by memory=2Gi,vcores=2", "more on n1", "preemption may make room"];
     assert_says(&why(&mut scheduler, AppId(0)), &grows);
     let Decision::Warn { container: victim, .. } = scheduler.next_round()[0] else { panic!() };
     assert_says(

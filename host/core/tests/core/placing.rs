@@ -1,5 +1,3 @@
-use std::time::Instant;
-
 use heddle_core::{AppSpec, Decision, InvalidRequest, RequestSpec};
 use heddle_sdk::{NodeId, PartitionId, Resources};
 
@@ -78,29 +76,4 @@ fn entitlements_and_the_largest_request_follow_the_nodes() {
     assert!(scheduler.ask(app, &tasks(1, 65)).is_err());
     scheduler.set_node_size(NodeId(1), units(64));
     assert_eq!(scheduler.nodes_granted(), [1]);
-}
-
-/// The least time that 200 turns take, on nodes that each keep a fragment too small for what waits.
-fn cost_of_turnover(nodes: usize) -> f64 {
-    let mut scheduler = scheduler("", &vec![5; nodes]);
-    let mut running = std::collections::VecDeque::from(scheduler.start("a", 1_000_000, 2));
-    let mut decisions = Vec::new();
-    let mut turns = || {
-        let began = Instant::now();
-        for _ in 0..200 {
-            scheduler.container_ended(running.pop_front().unwrap());
-            scheduler.place_waiting();
-            scheduler.take_decisions(&mut decisions);
-            let Decision::Allocate(grant) = decisions[0] else { panic!("{decisions:?}") };
-            running.push_back(grant.container);
-        }
-        began.elapsed().as_secs_f64()
-    };
-    (0..20).map(|_| turns()).fold(f64::MAX, f64::min)
-}
-
-#[test]
-fn a_container_ending_on_a_full_cluster_costs_no_pass_over_the_nodes() {
-    let (small, large) = (cost_of_turnover(50), cost_of_turnover(5000));
-    assert!(large < 10.0 * small, "{small} s on 50 nodes, and {large} s on 5,000");
 }

@@ -34,7 +34,8 @@ struct Host {
     containers: BTreeMap<ContainerId, (NodeId, Resources)>,
     /// Whether each is open, and its account.
     nodes: [(bool, Option<&'static str>); NODES.len()],
-    prefers_nodes: bool,
+    /// Requests may prefer nodes, and nodes may take one account.
+    is_choosy: bool,
     growths: u32,
 }
 
@@ -45,7 +46,7 @@ impl Host {
         let settings = format!("{TREE}\n{PREEMPTING}\n{}\n{more}", options.join("\n"));
         let (scheduler, nodes) = (scheduler(&settings, &NODES), [(true, None); NODES.len()]);
         let (apps, containers) = Default::default();
-        Self { dice, settings, scheduler, apps, containers, nodes, prefers_nodes: true, growths: 0 }
+        Self { dice, settings, scheduler, apps, containers, nodes, is_choosy: true, growths: 0 }
     }
 
     fn size(&mut self) -> Resources {
@@ -66,12 +67,18 @@ impl Host {
                 self.apps.extend(app.ok().map(|app| (app, (user, master.is_some()))));
             }
             8..28 => {
-                let preferred_nodes = &[id][..usize::from(self.prefers_nodes && dice.random_ratio(1, 5))];
+                let preferred_nodes = &[id][..usize::from(self.is_choosy && dice.random_ratio(1, 5))];
                 let (id, count) = (dice.random_range(0..2), dice.random_range(0..6));
                 _ = scheduler.ask(app, &RequestSpec { id, count, size, preferred_nodes, ..RequestSpec::default() });
             }
             28..48 => {
+                let is_last = |held: &Container| held.is_master() && held.state != ContainerState::Stopping;
+                let finished = scheduler.cluster().container(container).filter(is_last);
                 scheduler.container_ended(container);
+                if let Some(master) = finished {
+                    scheduler.end_app(master.app);
+                    self.apps.remove(&master.app);
+                }
                 self.containers.remove(&container);
             }
             48..53 => {
@@ -93,7 +100,7 @@ impl Host {
                 scheduler.set_node_open(id, self.nodes[node].0);
             }
             77..79 => {
-                self.nodes[node].1 = dice.random_ratio(1, 3).then_some(user);
+                self.nodes[node].1 = (self.is_choosy && dice.random_ratio(1, 3)).then_some(user);
                 scheduler.restrict_node(id, self.nodes[node].1);
             }
             79..81 => scheduler.set_node_size(id, units(dice.random_range(0..4) * 4)),
@@ -187,13 +194,17 @@ impl Host {
     }
 }
 
-/// All that a policy can read, less what restoring does not keep: containers' ids, and when a master was asked for.
+/// All that a policy can read, less what restoring does not keep: containers' ids, whose the stopping ones were,
+/// and when a master was asked for.
 fn view(scheduler: &Scheduler) -> Vec<String> {
     let (cluster, partition) = (scheduler.cluster(), PartitionId::DEFAULT);
     let mut lines = vec![format!("{:?}", cluster.overview())];
     lines.extend(scheduler.round().queues.iter().map(|queue| format!("{queue:?}")));
     for node in cluster.nodes(partition) {
-        let anonymous = |container| format!("{:?}", Container { id: ContainerId(0), ..container });
+        let anonymous = |container: Container| match container.state {
+            ContainerState::Stopping => format!("{:?} is stopping on {:?}", container.size, container.node),
+            _ => format!("{:?}", Container { id: ContainerId(0), ..container }),
+        };
         lines.push(format!("{node:?}"));
         lines.extend(cluster.containers_on(node.id).into_iter().map(anonymous));
     }
@@ -231,7 +242,7 @@ fn the_books_balance_and_no_node_is_overcommitted_or_misused() {
 fn after_placing_a_heartbeat_of_every_node_starts_nothing() {
     for seed in 0..200 {
         let mut host = Host::new(seed, "reservations-continue-look-all-nodes=true");
-        host.prefers_nodes = false;
+        host.is_choosy = false;
         for step in 0..300 {
             host.step();
             host.scheduler.begin_heartbeats();

@@ -7,6 +7,8 @@ use super::Simulation;
 use super::jobs::Job;
 use crate::{Event, Observer, Run};
 
+const READ_AHEAD: usize = 64;
+
 /// A container on a node. It is small, since there may be millions; the rest is in its job.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Started {
@@ -55,17 +57,21 @@ impl<O: Observer> Simulation<'_, O> {
     pub(super) fn hear_nodes(&mut self) {
         let mut due = self.calendar.remove(&self.world.now).unwrap_or_default();
         due.sort();
-        let (mut due, nodes) = (due.into_iter().peekable(), self.world.scheduler.node_count() as u32);
+        let (mut done, nodes) = (0, self.world.scheduler.node_count() as u32);
         let mut gone = Vec::new();
         self.world.scheduler.begin_heartbeats();
         while self.next_node.0 < nodes {
-            let node = match due.peek() {
+            let node = match due.get(done) {
                 _ if self.world.scheduler.wants_offers() || self.pace == super::Pace::EveryTick => self.next_node,
                 Some(next) => next.node,
                 None => break,
             };
             self.next_node = NodeId(node.0 + 1);
-            while let Some(ended) = due.next_if(|next| next.node == node) {
+            while let Some(ended) = due.get(done).filter(|next| next.node == node) {
+                if done % READ_AHEAD == 0 {
+                    self.read_ahead(&due[done..due.len().min(done + READ_AHEAD)]);
+                }
+                done += 1;
                 gone.extend(self.end(ended.id));
             }
             self.world.scheduler.offer(node);
@@ -73,6 +79,12 @@ impl<O: Observer> Simulation<'_, O> {
             gone.drain(..).for_each(|app| self.remove(app));
         }
         self.next_node = NodeId(nodes);
+    }
+
+    /// Containers end in another order than they lie in memory. Reading many at once lets their cache misses overlap.
+    fn read_ahead(&self, due: &[Due]) {
+        self.world.scheduler.expect_ends(due.iter().map(|due| due.id));
+        std::hint::black_box(due.iter().filter(|due| self.runs[container_slot(due.id)].id == due.id).count());
     }
 
     /// Returns the container's app if it was the master.

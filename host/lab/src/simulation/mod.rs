@@ -8,7 +8,7 @@ mod resizes;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
-use heddle_core::{Decision, Scheduler};
+use heddle_core::{Decision, Scheduler, Viewer};
 use heddle_sdk::{AppId, ContainerId, Millis, NodeId};
 use heddle_workload::Workload;
 
@@ -181,9 +181,9 @@ impl<O: Observer> Simulation<'_, O> {
             }
         };
         let ended_at = if ending == Ending::Stuck { self.last_progress } else { now };
-        let blocker = |id: usize| self.world.scheduler.blocker(AppId(id as u32)).map(|blocker| blocker.to_string());
-        let unfinished =
-            self.jobs.iter().enumerate().filter_map(|(id, job)| Some((job.as_ref()?.index, blocker(id)))).collect();
+        let jobs = (0..).map(AppId).zip(&self.jobs).filter_map(|(id, job)| Some((id, job.as_ref()?.index)));
+        let blockers = self.world.scheduler.blockers(jobs.clone().map(|(id, _)| id), &Viewer::default());
+        let unfinished = jobs.zip(blockers).map(|((_, app), why)| (app, why.map(|why| why.to_string()))).collect();
         Outcome { ending, ended_at, unfinished, rounds: self.rounds.0, round_time: self.rounds.1 }
     }
 

@@ -5,15 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use heddle_sdk::*;
 
-use crate::Draft;
+use crate::{Draft, Tree};
 
 /// Serves reservations that are at least `delay` old.
 pub fn favour_priority(draft: &mut Draft, delay: Millis) {
-    let tree = &draft.tree;
-    let outranks_any =
-        |queue| tree.place(queue).is_some_and(|one| tree.leaves().any(|(other, _)| tree.outranks(one, other)));
     let mut reservations: Vec<_> = draft.cluster.reserved_nodes().iter().filter_map(|node| node.reservation).collect();
-    reservations.retain(|reservation| outranks_any(reservation.queue));
+    let mut ranks = Ranks::default();
+    reservations.retain(|reservation| ranks.of(&draft.tree, reservation.queue).is_some());
     if reservations.is_empty() {
         return;
     }
@@ -21,7 +19,7 @@ pub fn favour_priority(draft: &mut Draft, delay: Millis) {
     let nodes = draft.overview.partition_ids().flat_map(|partition| draft.cluster.nodes(partition));
     let mut nodes: BTreeMap<NodeId, Node> = nodes.map(|node| (node.id, node)).collect();
     let mut promised: BTreeMap<(QueueId, PartitionId), Resources> = BTreeMap::new();
-    let mut spoken_for = BTreeSet::new();
+    let (mut spoken_for, mut searches) = (BTreeSet::new(), BTreeMap::<_, Search>::new());
 
     for reservation in by_rank_then_age(draft, reservations) {
         let Some(place) = draft.tree.place(reservation.queue) else { continue };
@@ -31,9 +29,11 @@ pub fn favour_priority(draft: &mut Draft, delay: Millis) {
         if !starved || now.saturating_sub(reservation.started) < delay {
             continue;
         }
-        let clearable =
-            |node: &Node| if spoken_for.contains(&node.id) { None } else { in_the_way(draft, node, &reservation) };
-        if let Some(victims) = clearable(&nodes[&reservation.node]) {
+        let clearable = |node: &NodeId| match spoken_for.contains(node) {
+            true => Err(Obstacle::Node),
+            false => in_the_way(draft, &nodes[node], &reservation),
+        };
+        if let Ok(victims) = clearable(&reservation.node) {
             spoken_for.insert(reservation.node);
             *promised += reservation.size;
             for victim in &victims {
@@ -46,33 +46,90 @@ pub fn favour_priority(draft: &mut Draft, delay: Millis) {
                 eviction.beneficiary = Some(reservation.app);
             }
         } else if draft.rules.move_reservations && !reservation.borrowed && !reservation.protected {
-            let mut vacant =
-                nodes.values().filter(|node| node.partition == reservation.partition && node.reservation.is_none());
-            let Some(to) = vacant.find(|node| clearable(node).is_some()).map(|node| node.id) else { continue };
+            let is_vacant = |node: &&Node| node.partition == reservation.partition && node.reservation.is_none();
+            let search = searches.entry((reservation.partition, ranks.of(&draft.tree, queue.id), reservation.size));
+            let search = search.or_insert_with(|| Search::new(nodes.values().filter(is_vacant).map(|node| node.id)));
+            let Some(to) = search.first(draft.budget, clearable) else { continue };
             spoken_for.insert(to);
             nodes.entry(reservation.node).and_modify(|node| node.reservation = None);
+            let here = searches.iter_mut().filter(|((partition, ..), _)| *partition == reservation.partition);
+            here.for_each(|(_, search)| _ = search.untried.insert(reservation.node));
             draft.plan.moves.push(ReservationMove { reservation: reservation.id, to });
         }
     }
 }
 
+/// Numbers queues, so that two have the same number if they outrank the same leaves.
+#[derive(Default)]
+struct Ranks {
+    known: BTreeMap<QueueId, Option<usize>>,
+    numbers: BTreeMap<Vec<bool>, usize>,
+}
+
+impl Ranks {
+    /// `None` for a queue that outranks nobody.
+    fn of(&mut self, tree: &Tree, queue: QueueId) -> Option<usize> {
+        *self.known.entry(queue).or_insert_with(|| {
+            let (place, next) = (tree.place(queue)?, self.numbers.len());
+            let outranked: Vec<_> = tree.leaves().map(|(other, _)| tree.outranks(place, other)).collect();
+            outranked.contains(&true).then(|| *self.numbers.entry(outranked).or_insert(next))
+        })
+    }
+}
+
+/// The vacant nodes that reservations of one rank and size might still move to. Without this, each of them would look
+/// into every node.
+struct Search {
+    untried: BTreeSet<NodeId>,
+    /// Those that cost more than `budget`.
+    too_dear: Vec<NodeId>,
+    budget: Resources,
+}
+
+impl Search {
+    fn new(vacant: impl Iterator<Item = NodeId>) -> Self {
+        Self { untried: vacant.collect(), too_dear: Vec::new(), budget: Resources::ZERO }
+    }
+
+    fn first<T>(&mut self, budget: Resources, clear: impl Fn(&NodeId) -> Result<T, Obstacle>) -> Option<NodeId> {
+        if std::mem::replace(&mut self.budget, budget) != budget {
+            self.untried.extend(self.too_dear.drain(..));
+        }
+        loop {
+            let node = self.untried.pop_first()?;
+            match clear(&node) {
+                Ok(_) => return Some(node),
+                Err(Obstacle::Budget) => self.too_dear.push(node),
+                Err(Obstacle::Node) => {}
+            }
+        }
+    }
+}
+
+enum Obstacle {
+    /// Too little on it may be taken, for the rest of the round.
+    Node,
+    Budget,
+}
+
 /// The further victims that would make room on `node` for `reservation`, if that can be done.
-fn in_the_way(draft: &Draft, node: &Node, reservation: &Container) -> Option<Vec<Container>> {
-    let containers = by_rank_then_age(draft, draft.cluster.containers_on(node.id));
-    let (chosen, others): (Vec<&Container>, Vec<_>) =
-        containers.iter().partition(|container| draft.is_chosen(container));
-    let mut room = node.free + chosen.iter().map(|container| container.size).sum();
-    let (mut budget, mut victims) = (draft.budget, Vec::new());
-    let mut others = others
-        .into_iter()
-        .filter(|other| outranks(draft, reservation, other) && !other.is_master() && !other.protected);
+fn in_the_way(draft: &Draft, node: &Node, reservation: &Container) -> Result<Vec<Container>, Obstacle> {
+    let containers = draft.cluster.containers_on(node.id);
+    let mut room = node.free + containers.iter().filter(|it| draft.is_chosen(it)).map(|it| it.size).sum();
+    let may_go =
+        |it: &&Container| !draft.is_chosen(it) && outranks(draft, reservation, it) && !it.is_master() && !it.protected;
+    if !draft.scale.calculator.fits(reservation.size, room + containers.iter().filter(may_go).map(|it| it.size).sum()) {
+        return Err(Obstacle::Node);
+    }
+    let (containers, mut budget, mut victims) = (by_rank_then_age(draft, containers), draft.budget, Vec::new());
+    let mut others = containers.iter().filter(may_go);
     while !draft.scale.calculator.fits(reservation.size, room) {
-        let victim = others.find(|other| !draft.scale.exceeds(other.size, budget))?;
+        let victim = others.find(|other| !draft.scale.exceeds(other.size, budget)).ok_or(Obstacle::Budget)?;
         budget -= victim.size;
         room += victim.size;
         victims.push(*victim);
     }
-    Some(victims)
+    Ok(victims)
 }
 
 fn outranks(draft: &Draft, one: &Container, other: &Container) -> bool {
@@ -82,13 +139,13 @@ fn outranks(draft: &Draft, one: &Container, other: &Container) -> bool {
 
 /// Rank between queues is only a partial order, which a library sort may reject; insertion does not mind.
 fn by_rank_then_age(draft: &Draft, containers: Vec<Container>) -> Vec<Container> {
-    let mut sorted: Vec<Container> = Vec::with_capacity(containers.len());
-    for container in containers {
+    let mut sorted: Vec<&Container> = Vec::with_capacity(containers.len());
+    for container in &containers {
         let goes_before = |placed: &Container| {
-            outranks(draft, &container, placed)
-                || (!outranks(draft, placed, &container) && container.started < placed.started)
+            outranks(draft, container, placed)
+                || (!outranks(draft, placed, container) && container.started < placed.started)
         };
         sorted.insert(sorted.partition_point(|placed| !goes_before(placed)), container);
     }
-    sorted
+    sorted.into_iter().copied().collect()
 }

@@ -1,6 +1,7 @@
 //! Clears a node so that the reservation on it can start, at the cost of queues that hold more than their ideal.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use heddle_sdk::*;
 
@@ -13,14 +14,37 @@ pub fn clear_reserved_nodes(draft: &mut Draft) {
 
 /// The same for the nodes on which a container waits to grow, which room anywhere else would not help.
 pub fn make_room_to_grow(draft: &mut Draft) {
-    if draft.round.queues[Tree::TOP].shares.iter().all(|share| share.reserved.is_zero()) {
-        return;
+    let mut nodes = unreserved_growths(draft);
+    if draft.round.queues[Tree::TOP].shares.iter().any(|share| !share.reserved.is_zero()) {
+        let is_for_growth = |node: &Node| node.reservation.is_some_and(|reservation| reservation.is_growth());
+        nodes.extend(draft.cluster.reserved_nodes().into_iter().filter(is_for_growth));
     }
-    let mut nodes = draft.cluster.reserved_nodes();
-    nodes.retain(|node| node.reservation.is_some_and(|reservation| reservation.is_growth()));
     if !nodes.is_empty() {
         clear(draft, |_| nodes);
     }
+}
+
+/// Nothing can be reserved in a full cluster. These are the nodes as they would be with the growths' reservations.
+fn unreserved_growths(draft: &Draft) -> Vec<Node> {
+    let (cluster, mut found) = (draft.cluster, Vec::new());
+    for partition in draft.overview.partition_ids() {
+        // Such a growth is demand that is neither reserved nor counted as unreserved.
+        let has_any = |share: &Share| !(share.demand - share.unreserved_demand).is_within(share.reserved);
+        let leaves = draft.tree.leaves().filter(|(place, _)| has_any(draft.tree.share(*place, partition)));
+        let apps = leaves.flat_map(|(_, leaf)| cluster.apps(leaf.id, partition)).filter(|app| !app.pending.is_zero());
+        let mut wanted = BTreeMap::new();
+        for app in apps {
+            for growth in cluster.requests(app.id).iter().filter(|it| it.is_growth() && it.reserved == 0) {
+                let reservation = Container { app: app.id, partition, size: growth.size, ..Container::default() };
+                growth.preferred_nodes.iter().for_each(|&node| _ = wanted.entry(node).or_insert(reservation));
+            }
+        }
+        if !wanted.is_empty() {
+            let vacant = cluster.nodes(partition).into_iter().filter(|node| node.reservation.is_none());
+            found.extend(vacant.filter_map(|node| Some(Node { reservation: Some(*wanted.get(&node.id)?), ..node })));
+        }
+    }
+    found
 }
 
 fn clear(draft: &mut Draft, nodes: impl FnOnce(&Draft) -> Vec<Node>) {
