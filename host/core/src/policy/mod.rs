@@ -94,7 +94,7 @@ pub enum Fault {
     OutOfMemory,
     #[error("missed its deadline")]
     Deadline,
-    #[error("read too much of the cluster in one call")]
+    #[error("read or logged too much in one call")]
     TooManyReads,
     #[error("has used up its tenant's quota of fuel for now")]
     OverQuota,
