@@ -44,10 +44,14 @@ pub fn cpu_time(process: u32) -> Result<Duration> {
     Ok(clock_gettime(ClockId::pid_cpu_clock_id(Pid::from_raw(process as i32))?)?.into())
 }
 
-pub fn peak_memory(process: u32) -> Result<()> {
+/// In bytes: one of the kernel's counts, such as `VmRSS`.
+pub fn memory(process: u32, count: &str) -> Result<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status"))?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("the kernel gives no peak")?;
-    let kibibytes: u64 = line.trim().trim_end_matches(" kB").parse()?;
-    figure("the host's peak memory", format_args!("{} MiB", kibibytes >> 10));
+    let line = status.lines().find_map(|line| line.strip_prefix(count)).context("the kernel gives no such count")?;
+    Ok(line.trim_matches(|c: char| !c.is_ascii_digit()).parse::<u64>()? << 10)
+}
+
+pub fn peak_memory(process: u32) -> Result<()> {
+    figure("the host's peak memory", format_args!("{} MiB", memory(process, "VmHWM")? >> 20));
     Ok(())
 }

@@ -60,7 +60,11 @@ const CALLS: &[(&str, Open, Messages)] = &[
     ("Cluster/ListNodes", ToBoth, |_| json!({})),
     ("Cluster/ListQueues", ToBoth, |_| json!({})),
     ("Cluster/Reload", ToNoTenant, |_| json!({})),
-    ("Agents/Join", ToNoTenant, |_| json!({"hello": {"name": "spare", "identity": "1", "size": "memory=1Gi,vcores=1"}})),
+    (
+        "Agents/Join",
+        ToNoTenant,
+        |_| json!({"hello": {"name": "spare", "identity": "1", "size": "memory=1Gi,vcores=1"}}),
+    ),
     ("Agents/DeliverOutput", ToNoTenant, |_| json!({"ticket": 1})),
     ("Cluster/Drain", ToNoTenant, |_| json!({"node": "spare"})),
     ("Cluster/RemoveNode", ToNoTenant, |_| json!({"node": "spare"})),
@@ -102,7 +106,11 @@ fn each_caller_gets_what_its_place_allows() {
         };
         let expect = |who: &str, connection: &Connection, message: &Value, expected: Code| {
             let answer = call(connection, name, message);
-            assert_eq!(answer.as_ref().map_or_else(Status::code, |_| Code::Ok), expected, "{name} as {who}: {answer:?}");
+            assert_eq!(
+                answer.as_ref().map_or_else(Status::code, |_| Code::Ok),
+                expected,
+                "{name} as {who}: {answer:?}"
+            );
             answer.map_or_else(|refusal| refusal.message().into(), |answers| Value::from(answers).to_string())
         };
         let message = messages(&mut fixtures);

@@ -47,7 +47,10 @@ fn children(site: &Site) -> Vec<String> {
 fn a_job_prints_and_writes_what_a_local_run_does() {
     let site = site();
     site.write("nan.wasm", Guest::named("nan-key").component);
-    site.write("conf/yarn-site.xml", "<configuration><property><name>a.b</name><value>c</value></property></configuration>");
+    site.write(
+        "conf/yarn-site.xml",
+        "<configuration><property><name>a.b</name><value>c</value></property></configuration>",
+    );
     site.write("scenarios/one.yaml", fs::read(repository("policies/library/scenarios/aging/overtakes.yaml")).unwrap());
     for (line, files) in [
         ("simulate w.yaml --conf conf --policy nan.wasm --events log --html page", &["log", "page"][..]),
@@ -78,7 +81,8 @@ fn a_job_may_name_its_own_revisions_and_no_others() {
 fn a_job_plays_its_tenants_own_history() {
     let site = site();
     for (token, name) in [(&site.amber, "first"), (&site.birch, "foreign"), (&site.amber, "second")] {
-        let app = site.heddle_as(token, &words(&tasks(1).replace("--detach", &format!("--detach --name {name}")))).line();
+        let app =
+            site.heddle_as(token, &words(&tasks(1).replace("--detach", &format!("--detach --name {name}")))).line();
         site.agent.finish(&site.wait_for_running(&app, 1).containers[0].id, 0);
     }
     assert_mentions(&site.amber("simulate @history --events log").success(), &["2 of 2 apps finished"]);

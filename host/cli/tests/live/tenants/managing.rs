@@ -39,7 +39,10 @@ fn terms_outlive_a_crash_and_no_token_is_stored() {
     site.host.restart();
     let account = site.ambers_account();
     assert_eq!(account["mode"], "APPROVAL");
-    assert_eq!((&account["limits"]["memory_bytes"], &account["limits"]["ordering_fuel"]), (&json!(64 << 20), &json!(2_000_000)));
+    assert_eq!(
+        (&account["limits"]["memory_bytes"], &account["limits"]["ordering_fuel"]),
+        (&json!(64 << 20), &json!(2_000_000))
+    );
 
     let secret = site.amber.split('_').nth(1).unwrap();
     for file in WalkDir::new(site.home()).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
@@ -51,12 +54,9 @@ fn terms_outlive_a_crash_and_no_token_is_stored() {
 fn a_new_token_cuts_the_old_ones_streams_and_keeps_its_apps() {
     let site = Site::new(1);
     let app = site.amber(&tasks(1)).line();
-    let mut watch = block_on(
-        AppsClient::new(connect(&site, Some(&site.amber)))
-            .watch(AppName { app: app.clone() }),
-    )
-    .unwrap()
-    .into_inner();
+    let mut watch = block_on(AppsClient::new(connect(&site, Some(&site.amber))).watch(AppName { app: app.clone() }))
+        .unwrap()
+        .into_inner();
     let token = site.admin("tenant rotate amber").line();
     let ending = std::iter::repeat_with(|| block_on(watch.message())).find_map(Result::err).unwrap();
     assert_eq!(ending.code(), tonic::Code::Unauthenticated);

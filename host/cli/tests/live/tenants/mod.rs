@@ -4,7 +4,6 @@ mod access;
 mod any_call;
 mod guests;
 mod jobs;
-mod load;
 mod managing;
 mod secrecy;
 

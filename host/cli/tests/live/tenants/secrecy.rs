@@ -48,7 +48,10 @@ fn no_command_shows_another_tenants_names() {
     ] {
         for line in [line.into(), format!("{line} --json")] {
             let shown = site.birch(&line).success();
-            assert!(!["amber", "app-2", "app-3", "rev-1", "least-waste"].iter().any(|it| shown.contains(it)), "{line}:\n{shown}");
+            assert!(
+                !["amber", "app-2", "app-3", "rev-1", "least-waste"].iter().any(|it| shown.contains(it)),
+                "{line}:\n{shown}"
+            );
         }
     }
     assert_mentions(&site.admin("explain app-1.4").success(), &["amber"]);
@@ -77,7 +80,8 @@ fn what_is_anothers_is_refused_in_the_words_for_what_does_not_exist() {
         "tenant list X",
         "job cancel 1 --user X",
     ];
-    let about_revisions = ["policy status X", "policy log X", "policy shadow X", "policy rollback X", "policy remove X"];
+    let about_revisions =
+        ["policy status X", "policy log X", "policy shadow X", "policy rollback X", "policy remove X"];
     for (lines, names) in [
         (&about_apps[..], ["app-2", "app-9"]),
         (&about_queues, ["amber", "aspen"]),
@@ -94,7 +98,8 @@ fn what_is_anothers_is_refused_in_the_words_for_what_does_not_exist() {
 fn metrics_over_http_need_a_token_and_keep_to_its_subtree() {
     let site = contested();
     let get = |token: &str| {
-        let (mut socket, mut answer) = (UnixStream::connect(heddle_api::socket_path(&site.home())).unwrap(), String::new());
+        let (mut socket, mut answer) =
+            (UnixStream::connect(heddle_api::socket_path(&site.home())).unwrap(), String::new());
         write!(socket, "GET /metrics HTTP/1.0\r\nAuthorization: Bearer {token}\r\n\r\n").unwrap();
         socket.read_to_string(&mut answer).map(|_| answer).unwrap()
     };
