@@ -46,7 +46,7 @@ final class Channel implements Closeable {
       }
     } catch (IOException | RuntimeException failure) {
       close();
-      throw failure;
+      throw new IOException("cannot use " + path + ": " + failure.getMessage(), failure);
     }
   }
 

@@ -10,6 +10,7 @@ import org.apache.hadoop.metrics2.util.MBeans;
  * since these figures matter most when Heddle is not there to show them.
  */
 final class Counters implements CountersView {
+  static final String NOT_RUNNING = "the plug-in is not running";
   static final Counters ALL = new Counters();
 
   static {
@@ -23,7 +24,7 @@ final class Counters implements CountersView {
   final LongAdder hadoopRounds = new LongAdder();
   final LongAdder fallbackOrders = new LongAdder();
   final LongAdder droppedEvents = new LongAdder();
-  volatile String problem = "it has not connected yet";
+  volatile String problem = NOT_RUNNING;
 
   private Counters() {}
 

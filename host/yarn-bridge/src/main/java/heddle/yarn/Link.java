@@ -2,6 +2,7 @@ package heddle.yarn;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -24,6 +25,7 @@ final class Link {
   static final String THREAD = "Heddle link";
 
   private static final Logger LOG = LoggerFactory.getLogger(Link.class);
+  private static final long DEFAULT_TIMEOUT_MS = 3000;
   private static final long SECOND = TimeUnit.SECONDS.toNanos(1);
 
   /** The first update holds the whole cluster, and nothing is killed on its answer. */
@@ -42,12 +44,16 @@ final class Link {
   /** Held for a whole exchange. No thread that allocates ever takes it. */
   private final ReentrantLock lock = new ReentrantLock();
 
+  /** A round waits for this, so that a start is not taken for an absence. */
+  private final CountDownLatch firstAttempt = new CountDownLatch(1);
+
   private volatile boolean isConnected;
-  private volatile long timeout;
+  private volatile long timeout = TimeUnit.MILLISECONDS.toNanos(DEFAULT_TIMEOUT_MS);
   private long refresh = SECOND;
   private Channel channel;
   private ClusterCopy copy;
   private long nextSweep;
+  private long nextRenewal;
   private long nextAttempt = System.nanoTime();
   private long retry = SECOND;
 
@@ -66,9 +72,17 @@ final class Link {
     return link;
   }
 
+  /** False on a standby, and while nodes report what they run after a restart or a failover. */
+  boolean isSchedulerReady() {
+    // Hadoop remembers a yes, so to ask before it has started would cancel its wait for the nodes.
+    return scheduler.isInState(Service.STATE.STARTED)
+        && context.isSchedulerReadyForAllocatingContainers();
+  }
+
   /** Sends every change, and for a round carries out the answer. False if that was not done. */
   boolean exchange(boolean isRound) {
     try {
+      firstAttempt.await(timeout, TimeUnit.NANOSECONDS);
       if (!isConnected || !lock.tryLock(timeout, TimeUnit.NANOSECONDS)) {
         return false;
       }
@@ -81,12 +95,13 @@ final class Link {
         send(true, isRound, timeout);
         retry = isRound ? SECOND : retry;
       }
+      return isConnected;
     } catch (Throwable failure) {
       drop(failure);
+      return false;
     } finally {
       lock.unlock();
     }
-    return isConnected;
   }
 
   private void run() {
@@ -99,6 +114,7 @@ final class Link {
         } else {
           Tap.close(context, notes);
           disconnect();
+          Counters.ALL.problem = Counters.NOT_RUNNING;
         }
       } catch (Throwable failure) {
         // An error that left this thread would halt the ResourceManager.
@@ -113,14 +129,13 @@ final class Link {
   private void step() throws IOException {
     long now = System.nanoTime();
     if (!isConnected) {
-      // Just after a restart or a failover, the nodes have still to report what they run.
-      if (now - nextAttempt >= 0 && context.isSchedulerReadyForAllocatingContainers()) {
+      if (now - nextAttempt >= 0 && isSchedulerReady()) {
         connect();
       }
     } else if (now - nextSweep >= 0) {
       send(true, false, timeout);
     } else if (notes.size() > Tap.CAPACITY / 10
-        || Orders.any() && (notes.size() > 0 || Orders.hasChanges())) {
+        || now - nextRenewal >= 0 && Orders.any() && (notes.size() > 0 || Orders.hasChanges())) {
       send(false, false, timeout);
     }
   }
@@ -141,13 +156,14 @@ final class Link {
     Orders.listenTo(this);
     send(true, false, FIRST_UPDATE);
     isConnected = true;
+    firstAttempt.countDown();
     Counters.ALL.connections.increment();
     LOG.info("Connected to Heddle at {}", socket);
   }
 
   private void readSettings() {
     Configuration conf = scheduler.getConfiguration();
-    timeout = TimeUnit.MILLISECONDS.toNanos(Math.max(1, conf.getLong(TIMEOUT, 3000)));
+    timeout = TimeUnit.MILLISECONDS.toNanos(Math.max(1, conf.getLong(TIMEOUT, DEFAULT_TIMEOUT_MS)));
     refresh = TimeUnit.MILLISECONDS.toNanos(Math.max(1, conf.getLong(REFRESH, 20)));
   }
 
@@ -158,11 +174,13 @@ final class Link {
       readSettings();
       nextSweep = began + Math.max(refresh, SECOND);
     }
+    nextRenewal = began + refresh;
     Wire.Answer answer =
         channel.call(copy.update(sweeps, isRound), Wire.Answer.class, began + limit);
     if (answer.refusal() != null) {
       throw new IOException(answer.refusal());
     }
+    notes.settle(false);
     Counters.ALL.problem = "";
     Orders.update(this, answer.orders(), nextSweep + timeout);
     if (isRound && !observes) {
@@ -180,6 +198,9 @@ final class Link {
     nextAttempt = System.nanoTime() + (copy == null ? SECOND : retry);
     retry = copy == null ? retry : Math.min(2 * retry, LONGEST_RETRY);
     disconnect();
+    // A note that we could not even describe would break every later connection too.
+    notes.settle(failure instanceof IOException);
+    firstAttempt.countDown();
     String problem = failure instanceof IOException ? failure.getMessage() : null;
     problem = problem != null ? problem : failure.toString();
     if (!problem.equals(Counters.ALL.problem)) {

@@ -31,14 +31,14 @@ public class Observer implements SchedulingEditPolicy {
 
   @Override
   public void editSchedule() {
-    runRound();
+    // Until then nothing is allocated, so no round is missed.
+    if (link().isSchedulerReady()) {
+      afterRound(link().exchange(true));
+    }
   }
 
-  /** Whether Heddle answered in time. */
-  boolean runRound() {
-    boolean answered = link().exchange(true);
-    (answered ? Counters.ALL.rounds : Counters.ALL.missedRounds).increment();
-    return answered;
+  void afterRound(boolean wasAnswered) {
+    (wasAnswered ? Counters.ALL.rounds : Counters.ALL.missedRounds).increment();
   }
 
   /**

@@ -18,8 +18,9 @@ public final class Preemption extends Observer {
   private SchedulingEditPolicy hadoops;
 
   @Override
-  public void editSchedule() {
-    if (runRound()) {
+  void afterRound(boolean wasAnswered) {
+    super.afterRound(wasAnswered);
+    if (wasAnswered) {
       if (scheduler.getConfiguration().getBoolean("heddle.emulate-hadoop", false)) {
         lookAsHadoopWould();
       }

@@ -28,6 +28,9 @@ final class Tap extends CombinedSystemMetricsPublisher {
     private final BlockingQueue<Note> queue = new LinkedBlockingQueue<>(CAPACITY);
     private final AtomicBoolean overflowed = new AtomicBoolean();
 
+    /** Ends that Heddle has still to answer for. A new connection finds starts by itself. */
+    private final List<Note> unanswered = new ArrayList<>();
+
     int size() {
       return queue.size();
     }
@@ -35,7 +38,23 @@ final class Tap extends CombinedSystemMetricsPublisher {
     List<Note> take() {
       List<Note> taken = new ArrayList<>();
       queue.drainTo(taken);
+      taken.stream().filter(Note::isEnd).forEach(unanswered::add);
       return taken;
+    }
+
+    /** Puts back the ends that were taken since the last call, if they did not reach Heddle. */
+    void settle(boolean wereLost) {
+      if (wereLost) {
+        unanswered.forEach(this::add);
+      }
+      unanswered.clear();
+    }
+
+    private void add(Note note) {
+      if (!queue.offer(note)) {
+        overflowed.set(true);
+        Counters.ALL.droppedEvents.increment();
+      }
     }
 
     /** Whether any was dropped since the last call. */
@@ -52,7 +71,12 @@ final class Tap extends CombinedSystemMetricsPublisher {
   static synchronized void open(RMContext context, Notes notes) {
     SystemMetricsPublisher publisher = context.getSystemMetricsPublisher();
     Tap tap = publisher instanceof Tap ours ? ours : new Tap(publisher);
+    Notes earlier = tap.notes;
     tap.notes = notes;
+    if (earlier != null) {
+      // A refresh has put one of our monitors in place of the other.
+      earlier.queue.forEach(notes::add);
+    }
     context.setSystemMetricsPublisher(tap);
   }
 
@@ -76,9 +100,8 @@ final class Tap extends CombinedSystemMetricsPublisher {
 
   private void note(RMContainer container, boolean isEnd) {
     Notes open = notes;
-    if (open != null && !open.queue.offer(new Note(container, isEnd))) {
-      open.overflowed.set(true);
-      Counters.ALL.droppedEvents.increment();
+    if (open != null) {
+      open.add(new Note(container, isEnd));
     }
   }
 }

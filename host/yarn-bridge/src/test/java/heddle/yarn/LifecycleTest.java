@@ -14,6 +14,7 @@ import org.apache.hadoop.yarn.api.records.ContainerState;
 import org.apache.hadoop.yarn.conf.YarnConfiguration;
 import org.apache.hadoop.yarn.server.resourcemanager.MockAM;
 import org.apache.hadoop.yarn.server.resourcemanager.MockRM;
+import org.apache.hadoop.yarn.server.resourcemanager.RMContextImpl;
 import org.apache.hadoop.yarn.server.resourcemanager.ResourceManager;
 import org.junit.jupiter.api.Test;
 
@@ -58,6 +59,23 @@ class LifecycleTest extends Site {
   }
 
   @Test
+  void anEndThatHeddleDidNotAnswerForIsToldAgain() throws Exception {
+    startConnected();
+    MockAM app = launch("a");
+    ContainerId task = run(app, 1);
+    awaitRounds(2);
+    heddle.script =
+        update ->
+            heddle.opened.get() == 1 && states(task).contains(Wire.State.GONE)
+                ? new byte[4]
+                : FakeHeddle.NOTHING;
+    finish(app, task);
+    await(() -> heddle.opened.get() == 2);
+    awaitRounds(2);
+    assertEquals(List.of(Wire.State.RUNNING, Wire.State.GONE, Wire.State.GONE), states(task));
+  }
+
+  @Test
   void tasksAreFoundEvenIfHadoopDoesNotAnnounceThem() throws Exception {
     conf.set(YarnConfiguration.APPLICATION_HISTORY_SAVE_NON_AM_CONTAINER_META_INFO, "false");
     startConnected();
@@ -92,7 +110,20 @@ class LifecycleTest extends Site {
   }
 
   @Test
-  void failoversLeaveOneThreadOneSocketAndOneTap() throws Exception {
+  void theNextMonitorInheritsTheEndsThatWereNotTold() throws Exception {
+    start();
+    await(() -> links() == 1);
+    MockAM app = launch("a");
+    ContainerId task = run(app, 1);
+    finish(app, task);
+    Tap.Notes next = new Tap.Notes();
+    Tap.open(manager.getRMContext(), next);
+    assertTrue(
+        next.take().stream()
+            .anyMatch(it -> it.isEnd() && it.container().getContainerId().equals(task)));
+  }
+
+  private void startOnStandby() throws Exception {
     conf.set(YarnConfiguration.RM_HA_ENABLED, "true");
     conf.set(YarnConfiguration.AUTO_FAILOVER_ENABLED, "false");
     conf.set(YarnConfiguration.RM_HA_IDS, "rm1,rm2");
@@ -102,19 +133,46 @@ class LifecycleTest extends Site {
     manager = new MockRM(conf);
     manager.start();
     heddle = new FakeHeddle(socket);
-    Method toActive = ResourceManager.class.getDeclaredMethod("transitionToActive");
-    Method toStandby =
-        ResourceManager.class.getDeclaredMethod("transitionToStandby", boolean.class);
-    toActive.setAccessible(true);
-    toStandby.setAccessible(true);
+  }
+
+  private static Method hidden(String name, Class<?>... parameters) throws Exception {
+    Method method = ResourceManager.class.getDeclaredMethod(name, parameters);
+    method.setAccessible(true);
+    return method;
+  }
+
+  /** A standby refreshes before it recovers, which starts any monitor that is new to it. */
+  @Test
+  void nothingHappensUntilTheSchedulerHasRecovered() throws Exception {
+    conf.set(YarnConfiguration.RM_SCHEDULER_MONITOR_POLICIES, Observer.class.getName());
+    startOnStandby();
+    final long missed = COUNTERS.getMissedRounds();
+    conf.set(YarnConfiguration.RM_SCHEDULER_MONITOR_POLICIES, Preemption.class.getName());
+    refresh();
+    await(() -> links() == 1);
+    Thread.sleep(500);
+    RMContextImpl context = (RMContextImpl) manager.getRMContext();
+    context.setSchedulerRecoveryStartAndWaitTime(Long.MAX_VALUE);
+    hidden("transitionToActive").invoke(manager);
+    Thread.sleep(500);
+    assertFalse(context.isSchedulerReadyForAllocatingContainers());
+    assertEquals(0, heddle.opened.get());
+    assertEquals(missed, COUNTERS.getMissedRounds());
+    context.setSchedulerRecoveryStartAndWaitTime(0);
+    awaitRounds(1);
+  }
+
+  @Test
+  void failoversLeaveOneThreadOneSocketAndOneTap() throws Exception {
+    startOnStandby();
     Set<Object> publishers = new HashSet<>();
     for (int turn = 1; turn <= 3; turn++) {
-      toActive.invoke(manager);
+      hidden("transitionToActive").invoke(manager);
       awaitRounds(1);
       assertEquals(1, links());
       assertEquals(turn, heddle.opened.get());
       publishers.add(manager.getRMContext().getSystemMetricsPublisher());
-      toStandby.invoke(manager, true);
+      hidden("transitionToStandby", boolean.class).invoke(manager, true);
       await(() -> links() == 0 && heddle.closed.get() == heddle.opened.get());
     }
     assertEquals(1, publishers.size());
