@@ -12,7 +12,7 @@ fn an_app_moves_with_its_containers_and_its_requests() {
     assert_eq!(scheduler.grants().len(), 2);
     scheduler.move_app(app, "a", &[]).unwrap();
     scheduler.settle();
-    assert_eq!((scheduler.used("a"), scheduler.used("b")), (units(6), Resources::ZERO));
+    assert_eq!((scheduler.used_by("a"), scheduler.used_by("b")), (units(6), Resources::ZERO));
 }
 
 #[test]

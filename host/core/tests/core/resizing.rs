@@ -18,7 +18,7 @@ fn a_growth_waits_for_room_on_its_own_node() {
     assert_eq!(scheduler.pending(scheduler.queue("a"), PartitionId::DEFAULT), units(2));
     scheduler.container_ended(neighbour);
     assert_eq!(grown(scheduler.settle()), [(first, units(4))]);
-    assert_eq!(scheduler.used("a"), units(6));
+    assert_eq!(scheduler.used_by("a"), units(6));
     assert!(matches!(scheduler.grow(first, units(5)), Err(InvalidRequest::TooLarge { .. })));
 }
 
@@ -40,7 +40,7 @@ fn a_growth_stays_within_the_maximum_and_holds_nobody_up() {
     let container = scheduler.start("a", 1, 2)[0];
     scheduler.grow(container, units(5)).unwrap();
     assert_eq!(scheduler.start("a", 1, 1).len(), 1);
-    assert_eq!(scheduler.used("a"), units(3));
+    assert_eq!(scheduler.used_by("a"), units(3));
     scheduler.grow(container, units(3)).unwrap();
     assert_eq!(grown(scheduler.settle()), [(container, units(3))]);
 }

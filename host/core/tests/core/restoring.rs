@@ -24,7 +24,7 @@ fn no_limit_applies_to_what_is_restored() {
     });
     scheduler.finish_restoring();
     assert!(scheduler.settle().is_empty());
-    assert_eq!((scheduler.used("a"), scheduler.cluster().containers_on(NodeId(0)).len()), (units(3), 2));
+    assert_eq!((scheduler.used_by("a"), scheduler.cluster().containers_on(NodeId(0)).len()), (units(3), 2));
 }
 
 #[test]

@@ -62,7 +62,7 @@ pub trait Drive {
     /// Places what waits, checks the invariants, and gives the decisions since the last call.
     fn settle(&mut self) -> Vec<Decision>;
     fn queue(&self, name: &str) -> QueueId;
-    fn used(&self, queue: &str) -> Resources;
+    fn used_by(&self, queue: &str) -> Resources;
     /// A round, two seconds on.
     fn next_round(&mut self) -> Vec<Decision>;
 
@@ -101,7 +101,7 @@ impl Drive for Scheduler {
         QueueId(self.config().find_queue(name).unwrap() as u32)
     }
 
-    fn used(&self, queue: &str) -> Resources {
+    fn used_by(&self, queue: &str) -> Resources {
         self.cluster().queue(self.queue(queue)).unwrap().shares[PartitionId::DEFAULT.index()].used
     }
 
