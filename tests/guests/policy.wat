@@ -14,7 +14,7 @@
   ;; The description: the name and the version, then no summary and no settings.
   (data (i32.const 64) "\10\00\00\00\05\00\00\00" "\15\00\00\00\01\00\00\00")
   (global $needs-usage i32 (i32.const 136))
-  (global $key-parts i32 (i32.const 256))
+  (global $key-parts (mut i32) (i32.const 256))
   (global $key-expires i32 (i32.const 320))
   (global $evictions i32 (i32.const 384))
   (global $eviction i32 (i32.const 448))

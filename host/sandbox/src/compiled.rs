@@ -12,6 +12,7 @@ use crate::direct::{self, Direct};
 use crate::imports::Guest;
 use crate::instance::Instance;
 use crate::limits::{MEMORIES, TABLES};
+use crate::shape::DEFINITIONS;
 use crate::{Limits, Loaded, Quota, Sandbox};
 
 /// The magic number, then a version whose last two bytes tell a module from a component.
@@ -35,6 +36,10 @@ pub enum LoadError {
     Compiling(#[from] Overrun),
     #[error("it has more than {MEMORIES} memories or {TABLES} tables")]
     TooManyParts,
+    #[error("it has more than {DEFINITIONS} functions, globals, imports, segments and table entries")]
+    TooManyDefinitions,
+    #[error("it starts a module or a component twice, or imports, exports or aliases one")]
+    RepeatedCode,
     #[error("it is not a Heddle policy: it does not export heddle:policy/manifest@1")]
     NotAPolicy,
     #[error("it imports something that a policy is not given: {0}")]

@@ -11,6 +11,7 @@ mod loaded;
 mod metered;
 mod packed;
 mod quota;
+mod shape;
 mod untrusted;
 
 pub use compiled::{Compiled, LoadError, MAX_NAME_CHARS};

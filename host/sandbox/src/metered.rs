@@ -53,7 +53,12 @@ impl Metered {
         answer
     }
 
-    fn pay_for_key(&self, role: Role, cluster: &dyn Cluster, call: impl FnOnce() -> Result<Key, Fault>) -> Result<Key, Fault> {
+    fn pay_for_key(
+        &self,
+        role: Role,
+        cluster: &dyn Cluster,
+        call: impl FnOnce() -> Result<Key, Fault>,
+    ) -> Result<Key, Fault> {
         self.pay(Lane::Ordering, cluster, || {
             let (key, held) = (call(), self.policy.last_call().memory_bytes);
             // A fault ends the instance.

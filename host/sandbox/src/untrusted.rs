@@ -10,6 +10,7 @@ use wasmtime::Engine;
 use wasmtime::component::Component;
 
 use crate::child::{Caps, Overrun};
+use crate::shape::{self, Excess};
 use crate::{Compiled, LoadError, Quota, Sandbox, direct, engine};
 
 /// The hidden subcommand that must call [`compile_for_parent`].
@@ -19,16 +20,26 @@ const ADMINISTRATORS_SECONDS: u64 = 600;
 const MEMORY_BYTES: u64 = 2 << 30;
 /// A Python policy's is about 40 MiB.
 const MACHINE_CODE_BYTES: u64 = 256 << 20;
+/// It is kept on disk, where a tenant's quota counts only the component. So it may be only so many times as large.
+const SWELLING: u64 = 16;
+const SMALLEST_COUNTED: u64 = 256 << 10;
 /// Below scheduling, and above jobs: someone is waiting for a push.
 const NICENESS: i32 = 5;
 /// The child's exit code when its output is the reason why the component is invalid.
 const INVALID: u8 = 3;
+const TOO_MANY_DEFINITIONS: u8 = 4;
+const REPEATED_CODE: u8 = 5;
 
 /// The child's side: a component comes on standard input, and its machine code leaves on standard output.
 pub fn compile_for_parent(caps: Caps) -> io::Result<ExitCode> {
     caps.confine(NICENESS)?;
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
+    match shape::excess(&bytes) {
+        Some(Excess::Definitions) => return Ok(TOO_MANY_DEFINITIONS.into()),
+        Some(Excess::RepeatedCode) => return Ok(REPEATED_CODE.into()),
+        None => {}
+    }
     let engine = Engine::new(&engine::config()).map_err(io::Error::other)?;
     let (output, code) = match engine.precompile_component(&direct::expose_module(&bytes)) {
         Ok(machine_code) => (machine_code, 0),
@@ -90,18 +101,19 @@ impl Sandbox {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(broken)?;
         let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
 
+        let most = MACHINE_CODE_BYTES.min(SWELLING * SMALLEST_COUNTED.max(bytes.len() as u64));
         let (sender, answer) = mpsc::channel();
         let answer = thread::scope(|scope| {
             scope.spawn(move || {
                 // A child that stops reading has died, and its status says why.
                 _ = input.write_all(bytes);
                 drop(input);
-                let (mut answer, mut output) = (Vec::new(), output.take(MACHINE_CODE_BYTES + 1));
+                let (mut answer, mut output) = (Vec::new(), output.take(most + 1));
                 _ = sender.send(output.read_to_end(&mut answer).map(|_| answer));
             });
             let answer = match answer.recv_timeout(caps.deadline()) {
-                Ok(Ok(answer)) if answer.len() as u64 <= MACHINE_CODE_BYTES => return Ok(answer),
-                Ok(Ok(_)) => Overrun::Output(MACHINE_CODE_BYTES).into(),
+                Ok(Ok(answer)) if answer.len() as u64 <= most => return Ok(answer),
+                Ok(Ok(_)) => Overrun::Output(most).into(),
                 Ok(Err(error)) => broken(error),
                 Err(_) => Overrun::Time(caps.deadline()).into(),
             };
@@ -109,9 +121,11 @@ impl Sandbox {
             Err(answer)
         });
         let (status, answer) = (child.wait().map_err(broken)?, answer?);
-        match status.code() {
+        match status.code().and_then(|code| u8::try_from(code).ok()) {
             Some(0) => Ok(answer),
-            Some(code) if code == i32::from(INVALID) => Err(LoadError::invalid(&String::from_utf8_lossy(&answer))),
+            Some(INVALID) => Err(LoadError::invalid(&String::from_utf8_lossy(&answer))),
+            Some(TOO_MANY_DEFINITIONS) => Err(LoadError::TooManyDefinitions),
+            Some(REPEATED_CODE) => Err(LoadError::RepeatedCode),
             _ => Err(caps.overrun(status).unwrap_or(Overrun::Crash(status)).into()),
         }
     }

@@ -15,6 +15,9 @@ const PARTS: [(&str, &str, &str); 5] = [
     ("(func $protects", " (result i32) (i32.const 0))", "protection"),
 ];
 
+/// A module whose keys must be freed cannot be called directly, so the host asks its component for them.
+pub const AS_COMPONENT: &str = r#"(func (export "cabi_post_heddle:policy/app-order@1.0.0#app-key") (param i32))"#;
+
 pub struct Guest {
     pub name: String,
     /// Part of its fault or refusal. `None` if the host tames it without one.
@@ -24,18 +27,33 @@ pub struct Guest {
 
 impl Guest {
     pub fn named(name: &str) -> Self {
-        let text = fs::read_to_string(repository(&format!("tests/guests/{name}.wat"))).unwrap();
+        Self::new(name, &source(name))
+    }
+
+    fn new(name: &str, text: &str) -> Self {
         let ending = text.lines().find_map(|line| line.strip_prefix(";; Ends in: ")).expect(name);
-        let component = if text.contains("\n(component") { wat::parse_str(&text).unwrap() } else { component(&text) };
+        let component = if text.contains("\n(component") { wat::parse_str(text).unwrap() } else { component(text) };
         Self { name: name.into(), ending: (ending != "no fault").then(|| ending.into()), component }
     }
 
+    /// One that gives keys comes twice, once for each way in which the host may ask for them.
     pub fn all() -> Vec<Self> {
         let files = fs::read_dir(repository("tests/guests")).unwrap().map(|file| file.unwrap().path());
         let mut names: Vec<_> = files.map(|file| file.file_stem().unwrap().to_string_lossy().into_owned()).collect();
         names.sort();
-        names.iter().filter(|name| *name != "policy").map(|name| Self::named(name)).collect()
+        let mut guests = Vec::new();
+        for (name, text) in names.iter().filter(|name| *name != "policy").map(|name| (name, source(name))) {
+            guests.push(Self::new(name, &text));
+            if text.contains("(func $key") {
+                guests.push(Self::new(&format!("{name}, as a component"), &(text + AS_COMPONENT)));
+            }
+        }
+        guests
     }
+}
+
+fn source(name: &str) -> String {
+    fs::read_to_string(repository(&format!("tests/guests/{name}.wat"))).unwrap()
 }
 
 pub fn module(guest: &str) -> Vec<u8> {
@@ -46,8 +64,7 @@ pub fn module(guest: &str) -> Vec<u8> {
         times = repeat.map_or(1, |times| times.parse().unwrap());
     }
     code.extend(PARTS.iter().filter(|(head, ..)| !guest.contains(head)).flat_map(|(head, rest, _)| [*head, *rest]));
-    let frame = fs::read_to_string(repository("tests/guests/policy.wat")).unwrap();
-    wat::parse_str(frame.replace("(;GUEST;)", &code)).unwrap()
+    wat::parse_str(source("policy").replace("(;GUEST;)", &code)).unwrap()
 }
 
 pub fn component(guest: &str) -> Vec<u8> {

@@ -4,6 +4,7 @@
 //! runs each for that long, and `HEDDLE_FUZZ_SEED` picks other cases.
 
 mod answers;
+mod direct;
 mod mutate;
 mod parsers;
 

@@ -1,18 +1,20 @@
 //! Whatever is read must also be usable, so each target goes on to use it.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use heddle_api::Token;
-use heddle_config::{Config, Properties};
-use heddle_lab::{Event, Observer, Pace, Scene, Setup};
+use heddle_config::{Config, Properties, Submission};
+use heddle_lab::{Catalog, CatalogError, Event, Observer, Pace, Scene, Setup};
 use heddle_resource::{Amounts, ResourceTypes, Resources};
+use heddle_sandbox::LoadError;
 use heddle_trial::{Features, Lineup, Scenario, find_scenarios, random_cluster};
 use heddle_workload::transform::{By, make_queue_tree};
 use heddle_workload::{Workload, read_from, write_json};
 
 use super::fuzz;
-use crate::support::{catalog, repository};
+use crate::support::{catalog, events, repository};
 
 fn files_in(folder: &str) -> Vec<Vec<u8>> {
     let mut files: Vec<_> = fs::read_dir(repository(folder)).unwrap().map(|file| file.unwrap().path()).collect();
@@ -30,11 +32,18 @@ fn as_json(workload: &Workload) -> Vec<u8> {
     write_json(workload, &mut json).map(|()| json).unwrap()
 }
 
+/// With mapping rules, access lists and templates.
+fn settings_that_place_apps() -> Vec<BTreeMap<String, String>> {
+    let recorded = fs::read_to_string(repository("host/config/tests/recorded.jsonl")).unwrap();
+    let cases = events(&recorded.replace("\"cs.", "\"yarn.scheduler.capacity."));
+    cases.into_iter().map(|mut case| serde_json::from_value(case["settings"].take()).unwrap()).collect()
+}
+
 #[test]
 fn configs() {
     let mut samples = files_in("host/config/tests/refused");
-    for seed in 0..12 {
-        let settings = random_cluster(seed, Features::ALL).settings;
+    let random = (0..12).map(|seed| random_cluster(seed, Features::ALL).settings.into_iter().collect());
+    for settings in random.chain(settings_that_place_apps()) {
         let each = |form: fn(&String, &String) -> String| settings.iter().map(|(k, v)| form(k, v)).collect::<String>();
         let xml = each(|key, value| format!("<property><name>{key}</name><value>{value}</value></property>\n"));
         let json = serde_json::to_string_pretty(&settings).unwrap();
@@ -45,8 +54,16 @@ fn configs() {
     fuzz("configs", 1500, samples, |input| {
         let mut properties = Properties::confined();
         properties.load_bytes(Path::new("file"), input).map_err(words)?;
-        let config = Config::new(&properties).map_err(words)?;
-        for queue in config.entitlements(&[("", Resources::new(1 << 20, 512))]).queues {
+        let mut config = Config::new(&properties).map_err(words)?;
+        let (partitions, groups) = ([("", Resources::new(1 << 20, 512))], ["g1", "g2"].map(String::from));
+        for (user, queue) in [("u1", "default"), ("u2", "g2"), ("a.b", "root.g1.new"), ("", "root..")] {
+            let (groups, tags) = (&groups[..user.len().min(2)], &["workflowid:w1".into()]);
+            let app = Submission { name: "job1", queue, user, groups, priority: None, tags, lifetime_ms: Some(1) };
+            if let Ok(placement) = config.place(&app, &partitions) {
+                assert!(config.queues[placement.queue].is_leaf, "placed in a parent");
+            }
+        }
+        for queue in config.entitlements(&partitions).queues {
             assert!(
                 queue.shares.iter().all(|share| Resources::ZERO.is_within(share.guarantee)),
                 "a negative guarantee"
@@ -70,6 +87,24 @@ fn resources_and_times() {
         let resources = ResourceTypes::default().resolve(&amounts).map_err(words)?;
         assert!(Resources::ZERO.is_within(resources), "negative resources");
         Ok(())
+    });
+}
+
+#[test]
+fn policies_settings() {
+    let catalog = catalog().native();
+    let sample = |name| {
+        let settings = catalog.compile(name).unwrap().description().settings.clone();
+        settings.iter().fold(name.to_owned(), |text, it| format!("{text}\n{}={}", it.name, it.default)).into_bytes()
+    };
+    fuzz("settings", 3000, Catalog::names().map(sample).collect(), |input| {
+        let text = String::from_utf8_lossy(input);
+        let name = Catalog::names().find(|name| text.lines().next() == Some(name)).ok_or("no such policy")?;
+        let pairs = text.lines().filter_map(|line| line.split_once('='));
+        match catalog.load(name, |_| pairs.map(|(key, value)| (key.into(), value.into())).collect()) {
+            Err(CatalogError::Refused(_, LoadError::StartUp(fault))) => panic!("it {fault}"),
+            loaded => loaded.map(drop).map_err(words),
+        }
     });
 }
 

@@ -9,7 +9,7 @@ use heddle_sdk::testing::TestCluster;
 use heddle_sdk::{AppFacts, Resources};
 use serde_json::{Value, json};
 
-use crate::guest::{Guest, guest};
+use crate::guest::{AS_COMPONENT, Guest, component, guest};
 use crate::support::{Scratch, assert_mentions, catalog, events};
 
 const TENANTS: usize = 100;
@@ -86,8 +86,9 @@ fn each_guest_ends_as_it_says_and_no_decision_changes() {
     let count = |kind: &str| expected.iter().filter(|event| event["event"] == kind).count();
     assert!(faults.is_empty() && count("preempt") > TENANTS && count("finish") == APPS * TENANTS);
 
-    // There are more guests than places, so the first ten and the last ten take turns.
-    for turn in [&admitted[..MISBEHAVING], &admitted[admitted.len() - MISBEHAVING..]] {
+    // There are more guests than places, so they take turns, and the first fill up the last turn.
+    let places: Vec<_> = admitted.iter().cycle().take(admitted.len().next_multiple_of(MISBEHAVING)).collect();
+    for turn in places.chunks(MISBEHAVING) {
         let (decisions, faults) = play(&turn.iter().map(|(.., compiled)| compiled).collect::<Vec<_>>());
         assert_eq!(decisions.iter().zip(&expected).find(|(made, expected)| made != expected), None);
         assert_eq!(decisions.len(), expected.len());
@@ -102,37 +103,81 @@ fn each_guest_ends_as_it_says_and_no_decision_changes() {
     }
 }
 
+/// The same ordering thrice: called directly, as a component, and directly until it wants an import that needs one.
+fn each_way(load: &str, key: &str) -> [Compiled; 3] {
+    let wants_apps = "(call $apps (i32.const 0) (i32.const 0) (global.get $list))";
+    [("", ""), (AS_COMPONENT, ""), ("", wants_apps)].map(|(export, first)| {
+        let guest = component(&format!("(func $load {load}) (func $key (param i32) {first} {key}) {export}"));
+        sandbox().compile_untrusted(&guest, None, None).unwrap()
+    })
+}
+
+fn ask(policy: &dyn Policy, keys: u32) -> Result<(), Fault> {
+    let cluster = TestCluster::new(Resources::new(1024, 1));
+    (0..keys).try_for_each(|_| policy.app_key(&AppFacts::default(), &cluster).map(drop))
+}
+
+/// Brings a guest's memory to a page short of so many MiB, which leaves room for its table.
+fn grow_to(mib: u32) -> String {
+    format!("(drop (memory.grow (i32.sub (i32.const {}) (memory.size))))", mib * 16 - 1)
+}
+
+#[test]
+fn the_guests_cover_both_ways_of_asking_for_keys() {
+    let before_and_after = each_way("", "").map(|compiled| {
+        let policy = compiled.load(&[]).unwrap();
+        (policy.is_direct(), ask(&policy, 1).map(|()| policy.is_direct()))
+    });
+    assert_eq!(before_and_after, [(true, Ok(true)), (false, Ok(false)), (true, Ok(false))]);
+}
+
 #[test]
 fn a_tenants_instances_share_its_memory_and_give_it_back() {
-    let (compiled, quota) = (push(&guest("(drop (memory.grow (i32.const 1596)))", ""), &quota()).unwrap(), quota());
-    let mut loaded = Vec::from([(); 2].map(|()| compiled.load_within(&quota, &[]).unwrap()));
-    assert_eq!(quota.used().memory_bytes >> 20, 200);
-    assert_mentions(&compiled.load_within(&quota, &[]).err().unwrap().to_string(), &["ran out of memory"]);
-    loaded.pop();
-    assert!(compiled.load_within(&quota, &[]).is_ok());
-    drop(loaded);
-    assert_eq!(quota.used().memory_bytes, 0);
+    for compiled in each_way(&grow_to(30), "") {
+        let quota = quota();
+        // Each with fuel of its own, so that only memory runs out.
+        let start = || compiled.load_within(&quota.fork(), &[]).inspect(|policy| ask(policy, 1).unwrap());
+        let mut running = Vec::from([(); 8].map(|()| start().unwrap()));
+        assert_eq!(quota.used().memory_bytes.div_ceil(1 << 20), 240);
+        assert_mentions(&start().err().unwrap().to_string(), &["ran out of memory"]);
+        running.pop();
+        assert!(start().is_ok());
+        drop(running);
+        assert_eq!(quota.used().memory_bytes, 0);
+    }
 }
 
 #[test]
 fn an_ordering_pays_once_for_its_memory_and_may_hold_an_eighth_of_its_tenants() {
-    let cluster = TestCluster::new(Resources::new(1024, 1));
-    let keys = |mib: u32| {
-        let (quota, load) = (quota(), format!("(drop (memory.grow (i32.const {})))", mib * 16 - 4));
-        let policy = push(&guest(&load, ""), &quota).unwrap().load_within(&quota, &[]).unwrap();
-        (0..3).try_for_each(|_| policy.app_key(&AppFacts::default(), &cluster).map(drop)).map(|()| quota.used().ordering_fuel >> 20)
+    let millions_paid = |compiled: Compiled| {
+        let quota = quota();
+        ask(&compiled.load_within(&quota, &[]).unwrap(), 3).map(|()| quota.used().ordering_fuel / 1_000_000)
     };
-    assert_eq!((keys(32), keys(33)), (Ok(8), Err(Fault::OutOfMemory)));
+    // One for every four bytes.
+    assert_eq!(each_way("", &grow_to(32)).map(millions_paid), [Ok(8), Ok(8), Ok(8)]);
+    assert_eq!(each_way("", &grow_to(33)).map(millions_paid), [const { Err(Fault::OutOfMemory) }; 3]);
+}
+
+#[test]
+fn keys_stop_when_a_seconds_fuel_is_spent() {
+    // Each turn of this loop is five instructions, so six keys begin within the 10 million.
+    let count_down = "(local.set 0 (i32.const 360000))
+        (loop $again (br_if $again (local.tee 0 (i32.sub (local.get 0) (i32.const 1)))))";
+    for compiled in each_way("", count_down) {
+        let policy = compiled.load_within(&quota(), &[]).unwrap();
+        assert_eq!((ask(&policy, 6), ask(&policy, 1)), (Ok(()), Err(Fault::OverQuota)));
+    }
 }
 
 #[test]
 fn lines_past_the_quota_are_dropped_and_counted() {
-    let (quota, cluster) = (quota(), TestCluster::new(Resources::new(1024, 1)));
-    let chatty = push(&guest("", "(call $log (i32.const 1024) (i32.const 992))"), &quota).unwrap();
-    let chatty = chatty.load_within(&quota, &[]).unwrap();
-    (0..100).for_each(|_| assert!(chatty.app_key(&AppFacts::default(), &cluster).is_ok()));
-    // A minute's worth, at 1 KiB a line.
-    assert_eq!((chatty.take_log().len(), quota.used().lines_dropped), (60, 40));
+    for compiled in each_way("", "(call $log (i32.const 1024) (i32.const 992))") {
+        let quota = quota();
+        let chatty = compiled.load_within(&quota, &[]).unwrap();
+        ask(&chatty, 100).unwrap();
+        // A minute's worth, at 1 KiB a line.
+        assert_eq!((chatty.take_log().len(), quota.used().lines_dropped), (60, 40));
+    }
 }
 
 #[test]
@@ -146,10 +191,19 @@ fn kept_machine_code_spares_the_compiler_and_stale_code_is_replaced() {
 }
 
 #[test]
-fn the_child_says_why_a_component_is_invalid() {
-    let whole = guest("", "");
-    assert_mentions(
-        &push(&whole[..whole.len() / 2], &quota()).err().unwrap().to_string(),
-        &["damaged: unexpected end"],
-    );
+fn the_child_says_why_it_refuses_a_component() {
+    let (whole, parse) = (guest("", ""), |text: &str| wat::parse_str(format!("(component {text})")).unwrap());
+    for (bytes, cause) in [
+        (whole[..whole.len() / 2].to_vec(), "damaged: unexpected end"),
+        (parse("(core module) (core instance (instantiate 0)) (core instance (instantiate 0))"), "twice"),
+        (parse("(component) (instance (instantiate 0)) (instance (instantiate 0))"), "twice"),
+        (parse(&format!("(core module (func) (elem func {}))", "0 ".repeat(200_000))), "table entries"),
+    ] {
+        assert_mentions(&push(&bytes, &quota()).err().unwrap().to_string(), &[cause]);
+    }
+}
+
+#[test]
+fn a_local_policy_is_not_held_to_the_shape_of_a_pushed_one() {
+    sandbox().compile(&Guest::named("many-globals").component).unwrap().load(&[]).unwrap();
 }
