@@ -11,9 +11,11 @@ use tokio::time::sleep;
 
 use crate::cluster::Cluster;
 use crate::figures::{figure, spread, time};
+use crate::support::Host;
 
 pub async fn measure(cluster: &Cluster, app: &str, trials: u32) -> Result<()> {
-    let connection = cluster.host.target(None).connect().await?;
+    let host = &cluster.host;
+    let connection = host.target(None).connect().await?;
     let client = InsightClient::new(connection).max_decoding_message_size(MAX_ANSWER_BYTES);
     let explain =
         async |subject: &str| Ok(drop(client.clone().explain(ExplainRequest { subject: subject.into() }).await?));
@@ -26,19 +28,19 @@ pub async fn measure(cluster: &Cluster, app: &str, trials: u32) -> Result<()> {
         Ok(())
     };
     let few = trials.div_ceil(6);
-    beside(cluster, "a pause of 100 ms", trials, async || Ok(sleep(Duration::from_millis(100)).await)).await?;
-    beside(cluster, "Insight.Explain, of an app", trials, async || explain(app).await).await?;
-    beside(cluster, "Insight.Explain, of root", trials, async || explain("root").await).await?;
-    beside(cluster, "Insight.Metrics", trials, async || Ok(drop(client.clone().metrics(MetricsRequest {}).await?)))
+    beside(host, "a pause of 100 ms", trials, async || Ok(sleep(Duration::from_millis(100)).await)).await?;
+    beside(host, "Insight.Explain, of an app", trials, async || explain(app).await).await?;
+    beside(host, "Insight.Explain, of root", trials, async || explain("root").await).await?;
+    beside(host, "Insight.Metrics", trials, async || Ok(drop(client.clone().metrics(MetricsRequest {}).await?)))
         .await?;
-    beside(cluster, "Insight.Survey", trials, async || Ok(drop(client.clone().survey(survey.clone()).await?))).await?;
-    beside(cluster, "Insight.ExportHistory", few, async || export(false).await).await?;
-    beside(cluster, "Insight.Snapshot", few, async || export(true).await).await
+    beside(host, "Insight.Survey", trials, async || Ok(drop(client.clone().survey(survey.clone()).await?))).await?;
+    beside(host, "Insight.ExportHistory", few, async || export(false).await).await?;
+    beside(host, "Insight.Snapshot", few, async || export(true).await).await
 }
 
 /// Times `call`, and a call that needs the scheduling thread and nothing else, which is made throughout.
-async fn beside(cluster: &Cluster, name: &str, trials: u32, call: impl AsyncFn() -> Result<()>) -> Result<()> {
-    let (mut apps, mut delays) = (AppsClient::new(cluster.host.target(None).connect().await?), Vec::new());
+pub async fn beside(host: &Host, name: &str, trials: u32, call: impl AsyncFn() -> Result<()>) -> Result<()> {
+    let (mut apps, mut delays) = (AppsClient::new(host.target(None).connect().await?), Vec::new());
     let probe = async {
         loop {
             let start = Instant::now();
@@ -51,8 +53,14 @@ async fn beside(cluster: &Cluster, name: &str, trials: u32, call: impl AsyncFn()
         timed = time(name, trials, async |_| call().await) => drop(timed?),
         () = probe => {}
     }
-    let Some(longest) = delays.iter().max().copied() else { return Ok(()) };
-    spread("  a trivial call meanwhile", delays);
-    figure("  its longest", format_args!("{:7.2} ms", longest.as_secs_f64() * 1e3));
+    if !delays.is_empty() {
+        spread_and_longest("  a trivial call meanwhile", delays);
+    }
     Ok(())
+}
+
+pub fn spread_and_longest(name: &str, times: Vec<Duration>) {
+    let longest = times.iter().max().copied().unwrap_or_default();
+    spread(name, times);
+    figure("    the longest", format_args!("{:7.2} ms", longest.as_secs_f64() * 1e3));
 }

@@ -5,11 +5,16 @@ mod cluster;
 mod commands;
 mod figures;
 mod fleet;
+#[allow(dead_code)]
+#[path = "../../tests/cli/guest.rs"]
+mod guest;
 mod insight;
 mod parts;
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/live/support/mod.rs"]
 mod support;
+mod swapping;
+mod tenants;
 
 use std::path::PathBuf;
 
@@ -56,6 +61,10 @@ enum Part {
     Agents,
     /// Allocations a second on `large`, and recovery from the journal that they leave
     Allocations,
+    /// The pause for a swap at 10,000 apps, and the time from a push to a live policy
+    Swaps,
+    /// The memory of 100 idle tenants, and what 10 that misbehave cost the others
+    Tenants,
     /// Each call and each command on a full `small` cluster
     Small,
     /// Each call and each command on a full `large` cluster
@@ -78,6 +87,8 @@ fn main() -> Result<()> {
             Part::Start => parts::start(scale),
             Part::Agents => runtime.block_on(parts::agents(scale)),
             Part::Allocations => runtime.block_on(parts::allocations(scale)),
+            Part::Swaps => swapping::measure(scale),
+            Part::Tenants => runtime.block_on(tenants::measure(scale)),
             Part::Small => runtime.block_on(parts::latencies("small", scale)),
             Part::Large => runtime.block_on(parts::latencies("large", scale)),
         }?;

@@ -1,6 +1,5 @@
 //! Pushing, shadowing, promoting and rolling back policies. A swap is judged by what is decided after it.
 
-mod benchmark;
 mod revisions;
 mod rollbacks;
 mod shadows;
