@@ -89,6 +89,20 @@ fn a_policy_that_kills_for_nobody_is_rolled_back() {
     assert_eq!(cluster.preempted(&victim).len(), killed);
 }
 
+#[test]
+fn a_need_elsewhere_does_not_excuse_a_subtrees_needless_kills() {
+    let cluster = Cluster::new(8, &[]);
+    // Between them these keep `b` starved: `a2` cannot be preempted, and what `a1` frees goes back to it.
+    for push in [&["push", cluster.guest(&component(UNFAIR))][..], &["push", "minimum-runtime", "--queue=a2"]] {
+        cluster.policy(&["promote", &cluster.policy(push).line(), "--unguarded"]).success();
+    }
+    cluster.fill("a1", 2);
+    cluster.fill("a2", 6);
+    cluster.start("b", 4, None);
+    let bloody = cluster.deploy(&[cluster.guest(&component(OLDEST)), "--queue", "a1"]);
+    assert_mentions(&cluster.wait_for_rollback(&bloody), &["kills ran far above"]);
+}
+
 /// Queues take turns at flooding the cluster, for several times the guard's patience, and until many have been killed.
 #[test]
 fn honest_policies_on_a_busy_cluster_are_not_rolled_back() {

@@ -62,7 +62,7 @@ impl Kills {
 
 fn is_excessive(frozen: &Frozen, hungers: &[&Hunger], former: &Rehearsal) -> bool {
     let (cluster, scale) = (frozen.cluster(), frozen.cluster().overview().scale());
-    let shares = |choices: &'_ [Choice]| choices.iter().map(|it| scale.share(it.container.size)).collect::<Vec<_>>();
+    let shares = |choices: &[Choice]| choices.iter().map(|it| scale.share(it.container.size)).collect::<Vec<_>>();
     let (live, before) = (
         [shares(&former.agreed), shares(&former.would_spare)].concat(),
         [shares(&former.agreed), shares(&former.would_kill)].concat(),

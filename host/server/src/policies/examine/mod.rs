@@ -37,15 +37,8 @@ struct Task {
 
 #[derive(Clone, PartialEq)]
 enum Duty {
-    Shadow {
-        since: Millis,
-    },
-    /// `within` is all that a tenant's revision answers for.
-    Guard {
-        serial: u64,
-        guard: Guard,
-        within: Option<String>,
-    },
+    Shadow { since: Millis },
+    Guard { serial: u64, terms: guard::Terms },
 }
 
 struct Tools {
@@ -68,6 +61,10 @@ impl Hearing<'_> {
     }
 }
 
+fn path(frozen: &Frozen, queue: QueueId) -> &str {
+    &frozen.config().queues[queue.index()].path
+}
+
 impl Panel {
     pub fn renewed(&self, engine: &Engine) -> Self {
         let registry = &engine.ledger.policies;
@@ -78,13 +75,9 @@ impl Panel {
         });
         let guards = registry.standing().filter(|promotion| promotion.guard != Guard::Off).filter_map(|promotion| {
             let (revision, stored) = (promotion.revision, registry.get(promotion.revision)?);
-            let within = stored.owner.as_ref().map(|_| stored.queue.clone());
-            let duty = Duty::Guard { serial: promotion.serial, guard: promotion.guard, within };
-            Some(Task {
-                revision,
-                delta: registry.delta(&Step::RollBack { revision, reason: Some(String::new()) }),
-                duty,
-            })
+            let duty = Duty::Guard { serial: promotion.serial, terms: guard::Terms::new(stored, promotion.guard) };
+            let delta = registry.delta(&Step::RollBack { revision, reason: Some(String::new()) });
+            Some(Task { revision, delta, duty })
         });
         let member = |task: Task| {
             self.0.iter().find(|member| member.task == task).cloned().unwrap_or_else(|| {
@@ -115,9 +108,9 @@ impl Panel {
         }
         let scene = Arc::new(guard::Scene::new(frozen, live));
         for member in &self.0 {
-            if let Duty::Guard { within, .. } = &member.task.duty
+            if let Duty::Guard { terms, .. } = &member.task.duty
                 && !member.desk.is_busy()
-                && member.desk.tools().watch.can_rest(&scene, frozen, within.as_deref())
+                && member.desk.tools().watch.can_rest(&scene, frozen, terms)
             {
                 continue;
             }
@@ -130,8 +123,8 @@ impl Panel {
                     Duty::Shadow { since } => {
                         shadow::compare(hearing, (*revision, *since), own.skipped.swap(0, Relaxed), &handle)
                     }
-                    Duty::Guard { serial, guard, within } => {
-                        if let Some(reason) = watch.judge(hearing, &scene, *guard, within.as_deref()) {
+                    Duty::Guard { serial, terms } => {
+                        if let Some(reason) = watch.judge(hearing, &scene, terms) {
                             guard::condemn((*revision, *serial), reason, &handle);
                         }
                     }

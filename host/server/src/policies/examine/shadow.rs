@@ -1,13 +1,12 @@
 //! Writes down where a shadow disagrees with the live policies.
 
-use std::sync::Arc;
-
 use heddle_core::{Choice, Frozen, Rehearsal, Reordering, Seated};
-use heddle_sdk::{Millis, QueueId};
+use heddle_sdk::Millis;
 
-use super::Hearing;
+use super::{Hearing, path};
 use crate::host::Handle;
 use crate::ledger::AppName;
+use crate::policies::authors::UNREAD;
 use crate::policies::tally::{Difference, Disagreement, RECENT_DISAGREEMENTS, Tally};
 use crate::policies::{Change, FaultNote, Revision};
 use crate::{Host, Input};
@@ -69,19 +68,15 @@ fn abridged(mut rehearsal: Rehearsal) -> Rehearsal {
     rehearsal
 }
 
-fn disagreements(host: &Host, frozen: &Arc<Frozen>, shadow: &Revision, rehearsal: &Rehearsal) -> Vec<Disagreement> {
+fn disagreements(host: &Host, frozen: &Frozen, shadow: &Revision, rehearsal: &Rehearsal) -> Vec<Disagreement> {
     let (engine, time) = (&host.engine, frozen.cluster().now());
-    let path = |queue: QueueId| frozen.config().queues[queue.index()].path.clone();
+    let path = |queue| path(frozen, queue).to_owned();
     let choice = |kind, Choice { container, cause }: &Choice| {
         // One that has ended since is known only by its app.
         let key = engine.ids.key(container.id).filter(|key| key.app == container.app);
         let subject = key.map_or_else(|| AppName(container.app).to_string(), |key| key.to_string());
         let is_readable = |tenant: &String| engine.ledger.policies.is_owned_by(cause.policy.revision, tenant);
-        let reason = if shadow.owner.as_ref().is_none_or(is_readable) {
-            &cause.reason
-        } else {
-            crate::policies::authors::UNREAD
-        };
+        let reason = if shadow.owner.as_ref().is_none_or(is_readable) { &cause.reason } else { UNREAD };
         Disagreement { kind, queue: path(container.queue), subject, reason: reason.into(), time, rounds: 1 }
     };
     let name = |seated| match seated {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use heddle_core::{Frozen, Rehearsal, Reordering, Seated};
-use heddle_sdk::{Cluster, Millis, PartitionId, QueueId, Resources};
+use heddle_core::{Choice, Frozen, Rehearsal, Reordering, Seated};
+use heddle_sdk::{Millis, PartitionId, QueueId, Resources};
 
+use super::path;
 use crate::ledger::is_within;
 
 /// A leaf that waits for a container which its guarantee has room for.
@@ -81,21 +82,16 @@ impl Starvation {
             if now - since < patience || verdict.is_some() {
                 continue;
             }
-            let path = |queue: QueueId| &frozen.config().queues[queue.index()].path;
             let remedy = match passed_by {
                 _ if would_preempt => "preempted for it".into(),
                 Some(rival) if took_its_room(rival, hunger, since, frozen) => {
-                    format!("served it before {}", path(rival))
+                    format!("served it before {}", path(frozen, rival))
                 }
                 _ => continue,
             };
-            let (leaf, seconds) = (path(hunger.leaf), (now - since) / 1000);
-            verdict = Some((
-                since,
-                format!(
-                    "{leaf} stayed starved below its guarantee for {seconds} s, where the previous policy would have {remedy}"
-                ),
-            ));
+            let (leaf, seconds) = (path(frozen, hunger.leaf), (now - since) / 1000);
+            let fact = format!("{leaf} stayed starved below its guarantee for {seconds} s");
+            verdict = Some((since, format!("{fact}, where the previous policy would have {remedy}")));
         }
         verdict
     }
@@ -103,7 +99,7 @@ impl Starvation {
 
 /// Choosing other victims is no harm, as long as the choice holds long enough to kill them.
 fn would_preempt_for(hunger: &Hunger, former: &Rehearsal) -> bool {
-    let elsewhere = |choices: &'_ [heddle_core::Choice]| {
+    let elsewhere = |choices: &[Choice]| {
         let containers = choices.iter().map(|choice| choice.container);
         containers.filter(|it| it.partition == hunger.partition && it.queue != hunger.leaf).collect::<Vec<_>>()
     };
@@ -113,13 +109,12 @@ fn would_preempt_for(hunger: &Hunger, former: &Rehearsal) -> bool {
 
 /// The queue that has its guarantee and is yet served first, where the former order would have put the hungry one.
 fn passed_by(hunger: &Hunger, former: &Rehearsal, frozen: &Frozen) -> Option<QueueId> {
-    let path = |queue: QueueId| &frozen.config().queues[queue.index()].path;
     let is_sated = |queue| {
         frozen.cluster().queue(queue).is_some_and(|it| it.shares[hunger.partition.index()].used_of_guarantee >= 1.0)
     };
     former.reordered.iter().find_map(|reordering| match *reordering {
         Reordering { live: Seated::Queue(first), rehearsed: Seated::Queue(passed), .. } => {
-            (is_within(path(hunger.leaf), path(passed)) && is_sated(first)).then_some(first)
+            (is_within(path(frozen, hunger.leaf), path(frozen, passed)) && is_sated(first)).then_some(first)
         }
         _ => None,
     })
@@ -127,7 +122,7 @@ fn passed_by(hunger: &Hunger, former: &Rehearsal, frozen: &Frozen) -> Option<Que
 
 /// Whether `rival` has started a container since, in room that the hungry queue could have used.
 fn took_its_room(rival: QueueId, hunger: &Hunger, since: Millis, frozen: &Frozen) -> bool {
-    let (cluster, top): (&dyn Cluster, _) = (frozen.cluster(), &frozen.config().queues[rival.index()].path);
+    let (cluster, top) = (frozen.cluster(), path(frozen, rival));
     let calculator = cluster.overview().calculator();
     let leaves = frozen.busy_queues().into_iter().filter(|queue| queue.is_leaf && is_within(&queue.path, top));
     let mut containers =
