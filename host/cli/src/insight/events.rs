@@ -7,6 +7,7 @@ use clap::Args;
 use heddle_api::to_json;
 use heddle_api::v1::events_request::From;
 use heddle_api::v1::{Event, EventsRequest};
+use heddle_server::insight::in_a_line;
 
 use super::{client, timestamp};
 use crate::client::{HostFlags, Retry};
@@ -62,15 +63,11 @@ pub fn run(Arguments { follow, last, queue, app, json, host }: Arguments) -> Res
 
 fn print(events: &[Event], json: bool) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    for event @ Event { time, kind, queue, app, container, node, text, .. } in events {
+    for event in events {
         if json {
             writeln!(out, "{}", to_json(event))?;
         } else {
-            let subject = [container, app, node].into_iter().find(|name| !name.is_empty());
-            let place: Vec<_> = subject.into_iter().chain([queue]).filter(|it| !it.is_empty()).cloned().collect();
-            let colon = if place.is_empty() { "" } else { ": " };
-            let words = format!("{}{colon}{}", place.join(" in "), text.replace('\n', " "));
-            writeln!(out, "{:.3}  {kind:19}  {}", timestamp(*time), printable(&words))?;
+            writeln!(out, "{:.3}  {:19}  {}", timestamp(event.time), event.kind, printable(&in_a_line(event)))?;
         }
     }
     out.flush()

@@ -1,10 +1,14 @@
 //! The log that a host or an agent writes to standard error.
 
-use std::io;
+use std::{fmt, io};
 
 use clap::{Args, ValueEnum};
+use heddle_server::insight::EVENT_FIELDS;
+use jiff::Timestamp;
+use tracing::field::Field;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::{Writer, debug_fn};
 use tracing_subscriber::prelude::*;
 
 use crate::text;
@@ -30,10 +34,11 @@ impl LogFlags {
         // Libraries tell of frames and headers at their lower levels, and a header may hold a token.
         let levels =
             Targets::new().with_target("heddle", self.log_level).with_default(self.log_level.min(LevelFilter::WARN));
-        let lines =
-            tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false).log_internal_errors(false);
+        let now: fn(&mut Writer) -> fmt::Result = |out| write!(out, "{:.3}", Timestamp::now());
+        let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false);
+        let lines = lines.with_timer(now).with_target(false);
         let lines = match self.log_format {
-            Format::Text => lines.boxed(),
+            Format::Text => lines.fmt_fields(debug_fn(write_for_people)).boxed(),
             Format::Json => lines.json().flatten_event(true).boxed(),
         };
         tracing_subscriber::registry().with(lines).with(levels).init();
@@ -52,5 +57,15 @@ impl LogFlags {
             Format::Text => text::warn(warnings),
             Format::Json => warnings.into_iter().for_each(|warning| tracing::warn!("{}", warning.to_string())),
         }
+    }
+}
+
+/// A name or a reason can neither begin a line of its own nor move the cursor.
+fn write_for_people(out: &mut Writer, field: &Field, value: &dyn fmt::Debug) -> fmt::Result {
+    let value = || text::printable(&format!("{value:?}"));
+    match field.name() {
+        "message" => out.write_str(&value()),
+        name if EVENT_FIELDS.contains(&name) => Ok(()),
+        name => write!(out, " {name}={}", value()),
     }
 }

@@ -5,11 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use heddle_resource::ResourceTypes;
 use heddle_sdk::{AppId, Millis, Overview, QueueId, Resources};
 
-use super::lineage;
 use super::reader::{Containers, Visitor};
 use crate::Host;
 use crate::engine::Engine;
-use crate::ledger::{App, is_within};
+use crate::ledger::{App, is_within, lineage};
 
 pub struct Census {
     /// On the clock.

@@ -2,11 +2,25 @@
 
 use std::sync::Arc;
 
+use heddle_api::v1;
+use tracing::Level;
 use tracing::level_filters::LevelFilter;
 
-use super::chronicle::Level;
 use super::sight::Sight;
 use crate::Shared;
+
+/// Logged beside each event's line, for programs. They tell a person nothing that the line does not.
+pub const EVENT_FIELDS: [&str; 5] = ["kind", "queue", "app", "container", "node"];
+
+/// Such as `app-2.1 in root.batch: It exited with code 0.`
+pub fn in_a_line(v1::Event { queue, app, container, node, text, .. }: &v1::Event) -> String {
+    let text = text.replace('\n', " ");
+    match [container, app, node].into_iter().find(|name| !name.is_empty()) {
+        Some(subject) if queue.is_empty() => format!("{subject}: {text}"),
+        Some(subject) => format!("{subject} in {queue}: {text}"),
+        None => text,
+    }
+}
 
 pub async fn keep(shared: Arc<Shared>) {
     let (sight, mut after) = (Sight::whole(), 0);
@@ -16,23 +30,26 @@ pub async fn keep(shared: Arc<Shared>) {
         if page.follows_gap {
             tracing::warn!("some events are missing here: the log fell behind");
         }
-        for (event, level) in page.events.iter().filter_map(|event| Some((event, event.level()?))) {
-            // Each level needs a call of its own. The fields are worked out only if it is on.
-            macro_rules! log {
-                ($level:expr) => {
-                    if $level <= LevelFilter::current() {
-                        let event = event.show(&sight, &page.types);
-                        let [queue, app, container, node] = [&event.queue, &event.app, &event.container, &event.node]
-                            .map(|field| Some(field.as_str()).filter(|field| !field.is_empty()));
-                        tracing::event!($level, queue, app, container, node, text = event.text, "{}", event.kind)
-                    }
-                };
-            }
-            match level {
-                Level::Cluster => log!(tracing::Level::INFO),
-                Level::App => log!(tracing::Level::DEBUG),
-                Level::Container => log!(tracing::Level::TRACE),
-            }
+        for event in page.events.iter().filter(|event| event.level() <= LevelFilter::current()) {
+            write(event.level(), &event.show(&sight, &page.types));
         }
+    }
+}
+
+fn write(level: Level, event: &v1::Event) {
+    let [kind, queue, app, container, node] = [&event.kind, &event.queue, &event.app, &event.container, &event.node]
+        .map(|field| Some(field.as_str()).filter(|field| !field.is_empty()));
+    let line = in_a_line(event);
+    // `tracing` takes only a constant for a level.
+    macro_rules! write_at {
+        ($level:expr) => {
+            tracing::event!($level, kind, queue, app, container, node, "{line}")
+        };
+    }
+    match level {
+        Level::TRACE => write_at!(Level::TRACE),
+        Level::DEBUG => write_at!(Level::DEBUG),
+        Level::INFO => write_at!(Level::INFO),
+        _ => write_at!(Level::WARN),
     }
 }

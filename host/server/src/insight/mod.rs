@@ -1,7 +1,7 @@
 //! What the host did, and why: explanations, exports, events, metrics and the web page's data.
 //!
-//! The scheduling thread only copies facts: a few for each decision ([`note`]), and a bounded slice of the ledger for
-//! each turn of a [`Reader`]. Counting, wording and encoding happen on other threads.
+//! The scheduling thread only copies facts: a few for each decision (`note`), and a bounded slice of the ledger for
+//! each turn of a `Reader`. Counting, wording and encoding happen on other threads.
 
 mod census;
 mod chronicle;
@@ -16,12 +16,13 @@ mod service;
 mod sight;
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use tokio::task::JoinSet;
 
 pub(crate) use chronicle::{Followed, note};
 pub(crate) use export::history_file;
+pub use log::{EVENT_FIELDS, in_a_line};
 pub(crate) use service::{RULES, routes};
 
 use crate::Shared;
@@ -39,15 +40,6 @@ pub(crate) async fn keep(shared: &Arc<Shared>) -> Infallible {
     tasks.spawn(chronicle::keep(shared.clone()));
     tasks.spawn(log::keep(shared.clone()));
     std::future::pending().await
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// A path, its parent's, and so on up to root.
-fn lineage(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0))
 }
 
 fn counted(count: usize, noun: &str) -> String {

@@ -9,12 +9,11 @@ use heddle_sdk::AppId;
 
 use super::census::{Census, Crowds, Standing};
 use super::chronicle::{Book, POINTS, STEPS};
-use super::lineage;
 use super::reader::{Containers, Reader, Visitor};
 use super::sight::Sight;
 use crate::access::{Admits, Caller};
 use crate::engine::Engine;
-use crate::ledger::{App, AppName, Node};
+use crate::ledger::{App, AppName, Node, lineage};
 use crate::{Host, Refusal, Shared, policies, show};
 
 const MOST_QUEUES: usize = 2000;

@@ -7,11 +7,11 @@ use heddle_sdk::AppId;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{Instant, sleep_until};
 
-use super::lock;
 use super::sight::Sight;
 use crate::access::Caller;
 use crate::engine::Engine;
 use crate::ledger::{App, Container, ContainerKey, Ledger, is_within};
+use crate::lock::lock;
 use crate::{Host, Refusal, Shared};
 
 /// Apps and containers that one turn looks at.

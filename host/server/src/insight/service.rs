@@ -6,13 +6,12 @@ use axum::Extension;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use futures_util::StreamExt;
-use futures_util::stream::{self, BoxStream};
+use futures_util::{StreamExt, stream};
 use heddle_api::v1::insight_server::{Insight, InsightServer};
 use heddle_api::v1::{self, events_request::From};
 use heddle_sdk::AppId;
 use tokio::sync::OwnedSemaphorePermit;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 
 use super::chronicle::{Event, Page};
 use super::reader::Reader;
@@ -22,6 +21,7 @@ use crate::access::Admits::{Owners, Users};
 use crate::access::{Caller, Rule};
 use crate::host::wall_clock;
 use crate::ledger::AppName;
+use crate::rpc::{Answer, Answers};
 use crate::{Refusal, Shared};
 
 const PART_BYTES: usize = 256 << 10;
@@ -46,9 +46,6 @@ pub fn routes(router: axum::Router, shared: &Arc<Shared>) -> axum::Router {
     };
     router.route_service("/heddle.v1.Insight/{*call}", service).route("/metrics", axum::routing::get(scrape))
 }
-
-type Answer<T> = Result<Response<T>, Status>;
-type Answers<T> = BoxStream<'static, Result<T, Status>>;
 
 #[derive(Clone)]
 struct Calls(Arc<Shared>);

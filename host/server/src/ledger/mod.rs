@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use apps::{App, Command, Outcome, Request, RunAs, Submission, TASKS_REQUEST, Task, Tasks, Wish};
 pub use containers::{Container, Ending, Exit, Resizes, Stop, Warning};
 pub use history::{History, Retention};
-pub use names::{AppName, ContainerKey, NodeName, app_id, is_within};
+pub use names::{AppName, ContainerKey, NodeName, app_id, is_within, lineage};
 pub use nodes::{Node, NodeFacts, Presence};
 pub use size::Size;
 pub use usage::{Holder, Usage};

@@ -1,10 +1,12 @@
 //! Work that runs policies away from the scheduling thread.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 
 use heddle_sandbox::STACK_BYTES;
+
+use crate::lock::lock;
 
 /// How readily a thread gives way to scheduling, as its niceness.
 #[derive(Clone, Copy)]
@@ -23,6 +25,12 @@ pub struct Desk<T> {
 
 /// Frees the desk however its job ends.
 struct Seat<T>(Arc<Desk<T>>);
+
+impl<T> Seat<T> {
+    fn work(self, job: impl FnOnce(&mut T)) {
+        job(&mut lock(&self.0.tools));
+    }
+}
 
 impl<T> Drop for Seat<T> {
     fn drop(&mut self) {
@@ -45,18 +53,12 @@ impl<T: Send + 'static> Desk<T> {
             return false;
         }
         let seat = Seat(self.clone());
-        spawn(urgency, move || job(&mut seat.tools()))
+        spawn(urgency, move || seat.work(job))
     }
 
     /// For work on the caller's thread.
     pub fn tools(&self) -> MutexGuard<'_, T> {
         lock(&self.tools)
-    }
-}
-
-impl<T> Seat<T> {
-    fn tools(&self) -> MutexGuard<'_, T> {
-        lock(&self.0.tools)
     }
 }
 
@@ -70,8 +72,4 @@ pub fn spawn(urgency: Urgency, job: impl FnOnce() + Send + 'static) -> bool {
         job()
     });
     spawned.inspect_err(|error| tracing::error!("no thread could be started for a policy: {error}")).is_ok()
-}
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use heddle_core::RoundPlan;
+use heddle_core::{Frozen, RoundPlan, Scheduler};
 use heddle_sdk::Millis;
 
 use super::desk::{Urgency, spawn};
 use super::examine::Panel;
 use super::promotions::Step;
 use super::rounds::{Absent, Sitting};
-use super::{Change, FaultNote, Finding, RevisionName, swaps};
+use super::{Change, FaultNote, Finding, swaps};
 use crate::{Decision, Entry, Host, Input};
 
 /// So many faults within so long roll a revision back.
@@ -41,22 +41,15 @@ pub fn after_entry(host: &mut Host, entry: &Entry) {
             host.policies.panel = Arc::default();
             tidy_up(host, true);
         }
-        Input::Policy(change) if change.alters_use() => {
-            if let Some((_, words)) = change.describe(&host.engine.ledger) {
-                tracing::info!(by = entry.by, "{}", words.escape_debug());
-            }
-            tidy_up(host, false);
-        }
+        Input::Policy(change) if change.alters_use() => tidy_up(host, false),
         Input::Tenant(_) => tidy_up(host, false),
         _ => {}
     }
     for decision in &entry.decisions {
-        match decision {
-            Decision::Policy(Finding::Faulted(fault)) => count_strikes(host, fault),
-            Decision::Policy(Finding::Withdrawn { revision, reason }) => {
-                tracing::warn!(reason, "rolled back {}", RevisionName(*revision));
-            }
-            _ => {}
+        if let Decision::Policy(Finding::Faulted(fault)) = decision
+            && fault.is_defect()
+        {
+            count_strikes(host, fault);
         }
     }
 }
@@ -74,10 +67,6 @@ fn tidy_up(host: &mut Host, always_sweep: bool) {
 }
 
 fn count_strikes(host: &mut Host, fault: &FaultNote) {
-    if !fault.is_defect() {
-        return;
-    }
-    tracing::warn!(policy = %fault.policy, role = fault.role, fault = fault.message, "a policy faulted");
     let registry = &host.engine.ledger.policies;
     let Some(number) = fault.policy.revision else { return };
     let Some((revision, promotion)) = registry.get(number).zip(registry.promotion_of(number)) else { return };
@@ -127,7 +116,7 @@ pub fn on_timer(host: &mut Host) -> Option<Duration> {
     Some(Duration::from_millis(interval))
 }
 
-fn round_matters(scheduler: &heddle_core::Scheduler, panel: &Panel, now: heddle_sdk::Millis) -> bool {
+fn round_matters(scheduler: &Scheduler, panel: &Panel, now: Millis) -> bool {
     scheduler.round_useful_from().is_some_and(|from| from <= now) || panel.wants_a_look(scheduler)
 }
 
@@ -164,7 +153,7 @@ fn begin_round(host: &mut Host) -> Option<Sitting> {
 }
 
 /// False if the scheduler has been built afresh since the round began.
-fn end_round(host: &mut Host, frozen: &Arc<heddle_core::Frozen>, plan: Arc<RoundPlan>, absent: Absent) -> bool {
+fn end_round(host: &mut Host, frozen: &Arc<Frozen>, plan: Arc<RoundPlan>, absent: Absent) -> bool {
     let deployment = &mut host.engine.policies;
     let is_current = deployment.sitting.as_ref().is_some_and(|sitting| Arc::ptr_eq(&sitting.frozen, frozen));
     if is_current {

@@ -7,12 +7,12 @@ use heddle_config::Properties;
 use heddle_core::{Planner, Policy, Source};
 use heddle_sandbox::{Compiled, LoadError, Quota};
 
-use super::desk::lock;
 use super::meter::{Measured, Meter};
 use super::store::{Code, Store};
 use super::{Reading, Revision, RevisionName};
 use crate::Settings;
 use crate::ledger::Ledger;
+use crate::lock::lock;
 
 /// All that it takes to start a revision.
 pub struct Recipe {

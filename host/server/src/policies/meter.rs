@@ -8,8 +8,8 @@ use std::time::Instant;
 use heddle_core::{Fault, Identity, Policy, Role};
 use heddle_sdk::{AppFacts, Cluster, Container, Key, Needs, Plan, QueueFacts, Round, UserFacts};
 
-use super::desk::lock;
 use crate::host::wall_clock;
+use crate::lock::lock;
 
 const LOG_LINES: usize = 200;
 

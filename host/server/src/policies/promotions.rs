@@ -97,7 +97,9 @@ impl Registry {
         let displaced = stack.len() - self.standing_in(&stack).count();
         for _ in ROLLBACK_DEPTH..displaced {
             let oldest = (0..stack.len()).find(|&place| self.is_displaced(&stack, place));
-            oldest.map(|place| stack.remove(place));
+            if let Some(place) = oldest {
+                stack.remove(place);
+            }
         }
         self.promoted += 1;
         self.set_stack(step.revision(), stack);
@@ -141,10 +143,10 @@ impl Registry {
     fn set_stack(&mut self, number: u64, stack: Vec<Promotion>) {
         let Some(queue) = self.get(number).map(|revision| revision.queue.clone()) else { return };
         if stack.is_empty() {
-            self.promotions.remove(&queue)
+            self.promotions.remove(&queue);
         } else {
-            self.promotions.insert(queue, stack)
-        };
+            self.promotions.insert(queue, stack);
+        }
     }
 
     fn numbers_in(&self, stack: &[Promotion]) -> Vec<u64> {

@@ -8,6 +8,7 @@ use heddle_core::{Answer, Brief, Frozen, Planner, RoundPlan};
 use serde::{Deserialize, Serialize};
 
 use super::desk::{Desk, Urgency};
+use crate::ledger::lineage;
 
 /// How long a round waits for tenants: its interval, within these bounds.
 const PATIENCE_MS: (u64, u64) = (250, 1000);
@@ -74,8 +75,7 @@ impl Sitting {
         let mut by_tenant = BTreeMap::<_, Vec<_>>::new();
         for brief in plan.briefs() {
             let path = self.frozen.config().queues[brief.top().index()].path.as_str();
-            let mut lineage = std::iter::successors(Some(path), |path| Some(path.rsplit_once('.')?.0));
-            if let Some((top, _)) = lineage.find_map(|path| self.tenants.get_key_value(path)) {
+            if let Some((top, _)) = lineage(path).find_map(|path| self.tenants.get_key_value(path)) {
                 by_tenant.entry(top).or_default().push(brief.clone());
             }
         }

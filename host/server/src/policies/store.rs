@@ -10,8 +10,8 @@ use heddle_lab::Catalog;
 use heddle_sandbox::{Compiled, Quota};
 
 use super::Revision;
-use super::desk::lock;
 use crate::home::{private_folder, remove_unfinished, write_whole};
+use crate::lock::lock;
 
 const BYTES: &str = "wasm";
 const MACHINE_CODE: &str = "compiled";

@@ -26,8 +26,8 @@ pub use listen::Listeners;
 use crate::access::{Admits, Caller, Rule};
 use crate::{Host, Refusal, Shared, insight, policies, tenants};
 
-type Answer<T> = Result<Response<T>, Status>;
-type Answers<T> = BoxStream<'static, Result<T, Status>>;
+pub(crate) type Answer<T> = Result<Response<T>, Status>;
+pub(crate) type Answers<T> = BoxStream<'static, Result<T, Status>>;
 
 const STANDARD: &[Rule] = &[
     Rule { path: "/grpc.health.v1.Health/Check", admits: Admits::Everyone },

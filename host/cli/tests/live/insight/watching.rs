@@ -96,6 +96,8 @@ fn a_policys_faults_are_counted_and_told() {
     wait_until("the rollback", || events().contains(&format!("rolled back {revision}")));
     let (faults, metrics) = (events().matches("policy-faulted").count(), cluster.heddle(&["metrics"]).success());
     assert!(faults > 0);
+    cluster.daemon.process.wait_for_stderr(&format!("WARN The host rolled back {revision}"));
+    assert_mentions(&cluster.log(), &[&format!("WARN {revision} (guest 1) faulted: its preemption ")]);
     assert_eq!(sample(&metrics, "policy_faults_total"), faults as f64);
     assert_mentions(&metrics, &[&format!(r#"revision="{revision}",role="preemption",kind="crash""#)]);
 }
@@ -134,7 +136,7 @@ fn the_log_is_json_on_request_and_holds_no_secret_at_any_level() {
     let log = serve.stderr();
     assert!([&token[token.len() - 20..], "hunter2", "swordfish"].iter().all(|secret| !log.contains(secret)), "{log}");
     let lines = objects(&log);
-    let start = lines.iter().find(|line| line["message"] == "container-started").unwrap();
+    let start = lines.iter().find(|line| line["kind"] == "container-started").unwrap();
     assert_eq!(["level", "container", "queue"].map(|field| text(&start[field])), ["TRACE", "app-1.1", "root.default"]);
     assert!(lines.iter().any(|line| line["level"] == "WARN" && text(&line["message"]).contains("typo")), "{log}");
 }
@@ -144,6 +146,14 @@ fn by_default_the_log_tells_of_nodes_and_not_of_each_app() {
     let cluster = Cluster::new(&[]);
     cluster.fill();
     cluster.heddle(&["drain", "node"]).success();
-    cluster.daemon.process.wait_for_stderr("node-drained");
+    cluster.daemon.process.wait_for_stderr(" drained the node.\n");
     assert!(!cluster.log().contains("app-1"), "{}", cluster.log());
+}
+
+#[test]
+fn a_name_reaches_the_log_as_text() {
+    let cluster = Host::serve(&["--log-level=debug"]);
+    let _node = FakeAgent::join(&cluster, "node", "memory=4Gi,vcores=4");
+    cluster.submit(&["--name", "a\u{202e}b"], "true");
+    cluster.daemon.process.wait_for_stderr(" submitted a\\u{202e}b.\n");
 }

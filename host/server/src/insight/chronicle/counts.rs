@@ -128,7 +128,7 @@ impl Counts {
                     self.policy(&grounds.cause.policy, &grounds.owner).kills += 1;
                 }
             }
-            What::Fault(owner, fault) => {
+            What::Fault { owner, fault, .. } => {
                 let faults = &mut self.policy(&fault.policy, owner).faults;
                 *faults.entry((fault.role.clone(), fault.kind.clone())).or_default() += 1;
             }

@@ -4,6 +4,7 @@ use heddle_api::v1;
 use heddle_core::Fate;
 use heddle_resource::ResourceTypes;
 use heddle_sdk::{AppId, Millis, Resources};
+use tracing::Level;
 
 use crate::insight::lot::{Lot, end_of_app};
 use crate::insight::seconds;
@@ -23,8 +24,8 @@ pub enum What {
     App(AppId, OfApp),
     Container(ContainerKey, NodeName, OfContainer),
     Cluster { kind: &'static str, node: NodeName, text: String },
-    Policy(Option<Owner>, String),
-    Fault(Option<Owner>, Box<FaultNote>),
+    Policy { owner: Option<Owner>, text: String, by_the_host: bool },
+    Fault { owner: Option<Owner>, fault: Box<FaultNote>, in_a_shadow: bool },
 }
 
 pub enum OfApp {
@@ -54,13 +55,6 @@ pub enum OfContainer {
     },
 }
 
-/// How much it takes for an event to be logged.
-pub enum Level {
-    Cluster,
-    App,
-    Container,
-}
-
 impl Event {
     pub fn app(&self) -> Option<AppId> {
         match self.what {
@@ -72,20 +66,23 @@ impl Event {
     pub fn is_seen(&self, sight: &Sight) -> bool {
         let is_in_view = if self.queue.is_empty() { sight.top == "root" } else { sight.covers(&self.queue) };
         match &self.what {
-            What::Policy(owner, _) | What::Fault(owner, _) => is_in_view && sight.reads(owner.as_ref()),
+            What::Policy { owner, .. } | What::Fault { owner, .. } => is_in_view && sight.reads(owner.as_ref()),
             _ => is_in_view,
         }
     }
 
-    /// `None` for policies' changes and faults, which are logged where they are dealt with.
-    pub fn level(&self) -> Option<Level> {
+    /// In the log. What can recur in every round, and harms nobody, stays below the default.
+    pub fn level(&self) -> Level {
         match &self.what {
-            What::Cluster { .. } => Some(Level::Cluster),
-            What::Container(.., OfContainer::Started { .. } | OfContainer::Ended { ending: Ending::Exited, .. }) => {
-                Some(Level::Container)
+            What::Policy { by_the_host: true, .. } | What::Cluster { kind: "node-silent" | "node-lost", .. } => {
+                Level::WARN
             }
-            What::App(..) | What::Container(..) => Some(Level::App),
-            What::Policy(..) | What::Fault(..) => None,
+            What::Fault { fault, in_a_shadow: false, .. } if fault.is_defect() => Level::WARN,
+            What::Policy { .. } | What::Cluster { .. } => Level::INFO,
+            What::Container(.., OfContainer::Started { .. } | OfContainer::Ended { ending: Ending::Exited, .. }) => {
+                Level::TRACE
+            }
+            What::App(..) | What::Container(..) | What::Fault { .. } => Level::DEBUG,
         }
     }
 
@@ -108,9 +105,11 @@ impl Event {
                 event.node = node.to_string();
                 (*kind, text.clone())
             }
-            What::Policy(_, text) => ("policy-changed", text.clone()),
-            What::Fault(_, fault) => {
-                ("policy-faulted", format!("{} as {}: {}", fault.policy, fault.role, fault.message))
+            What::Policy { text, .. } => ("policy-changed", text.clone()),
+            What::Fault { fault, in_a_shadow, .. } => {
+                let (FaultNote { policy, role, message, .. }, how) =
+                    (&**fault, if *in_a_shadow { " as a shadow" } else { "" });
+                ("policy-faulted", format!("{policy} faulted{how}: its {role} {message}"))
             }
         };
         v1::Event { kind: kind.into(), text, ..event }

@@ -19,17 +19,17 @@ use tokio::sync::watch;
 use tokio::time::{MissedTickBehavior, interval, sleep};
 
 pub use counts::{Counts, PREEMPTED, PolicyRecord, Totals, WAIT_BOUNDS};
-pub use event::{Event, Level};
+pub use event::Event;
 pub use mirror::Followed;
 pub use notes::note;
 pub use series::{POINTS, STEPS};
 
 use super::census::Census;
-use super::lock;
 use super::reader::{Containers, Reader, Visitor};
 use crate::engine::Engine;
 use crate::host::wall_clock;
 use crate::ledger::{App, Container, ContainerKey};
+use crate::lock::lock;
 use crate::{Refusal, Shared};
 
 const EVENTS_KEPT: usize = 20_000;

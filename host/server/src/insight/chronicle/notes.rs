@@ -31,24 +31,28 @@ fn at(ledger: &Ledger, time: Millis, queue: &str, what: What) -> Event {
 fn of_input(ledger: &Ledger, entry: &Entry, events: &mut Vec<Event>) {
     let by = entry.by.as_deref().unwrap_or("the host");
     let (kind, node, text): (_, Option<&NodeName>, String) = match &entry.input {
-        Input::Started(_) => ("host-started", None, "The host has started.".into()),
+        Input::Started(_) => ("host-started", None, format!("Heddle {} has started.", env!("CARGO_PKG_VERSION"))),
         Input::Reloaded(_) => ("config-reloaded", None, format!("{by} reloaded the config.")),
-        Input::NodeJoined { node, .. } => ("node-joined", Some(node), "It has joined.".into()),
-        Input::NodeFellSilent(node) => ("node-silent", Some(node), "It is presumed to run its tasks still.".into()),
-        Input::NodeLost(node) => ("node-lost", Some(node), "It did not come back within its lease.".into()),
-        Input::NodeDrained { node, draining: true } => ("node-drained", Some(node), format!("{by} drained it.")),
-        Input::NodeDrained { node, .. } => ("node-opened", Some(node), format!("{by} opened it again.")),
-        Input::NodeRemoved(node) => ("node-removed", Some(node), format!("{by} removed it.")),
-        Input::Policy(Change::Compared { faults, .. }) => {
-            return events.extend(faults.iter().map(|it| fault(ledger, it)));
+        Input::NodeJoined { node, .. } => ("node-joined", Some(node), "The node has joined.".into()),
+        Input::NodeFellSilent(node) => {
+            ("node-silent", Some(node), "The node is silent, and is presumed to run its tasks still.".into())
         }
-        Input::Policy(change) => return events.extend(of_policy(ledger, change, by)),
+        Input::NodeLost(node) => {
+            ("node-lost", Some(node), "The node is lost: it did not come back within its lease.".into())
+        }
+        Input::NodeDrained { node, draining: true } => ("node-drained", Some(node), format!("{by} drained the node.")),
+        Input::NodeDrained { node, .. } => ("node-opened", Some(node), format!("{by} opened the node again.")),
+        Input::NodeRemoved(node) => ("node-removed", Some(node), format!("{by} removed the node.")),
+        Input::Policy(Change::Compared { faults, .. }) => {
+            return events.extend(faults.iter().map(|it| fault(ledger, it, true)));
+        }
+        Input::Policy(change) => return events.extend(of_policy(ledger, change, entry.by.as_deref())),
         _ => return,
     };
     events.push(at(ledger, ledger.now, "", What::Cluster { kind, node: node.cloned().unwrap_or_default(), text }));
 }
 
-fn of_policy(ledger: &Ledger, change: &Change, by: &str) -> Option<Event> {
+fn of_policy(ledger: &Ledger, change: &Change, by: Option<&str>) -> Option<Event> {
     let (queue, words) = change.describe(ledger)?;
     let owner = match change {
         Change::Pushed(revision) => Owner::of(ledger, revision.author.revision),
@@ -56,18 +60,20 @@ fn of_policy(ledger: &Ledger, change: &Change, by: &str) -> Option<Event> {
         Change::Approved(number) | Change::ShadowBegan(number) | Change::ShadowEnded(number) => {
             Owner::of(ledger, Some(*number))
         }
-        _ => Owner::named(ledger, by),
+        _ => by.and_then(|user| Owner::named(ledger, user)),
     };
-    Some(at(ledger, ledger.now, &queue, What::Policy(owner, format!("{by} {words}."))))
+    let text = format!("{} {words}.", by.unwrap_or("The host"));
+    Some(at(ledger, ledger.now, &queue, What::Policy { owner, text, by_the_host: by.is_none() }))
 }
 
 fn queue_of(ledger: &Ledger, revision: Option<u64>) -> &str {
     revision.and_then(|number| ledger.policies.get(number)).map_or("", |revision| &revision.queue)
 }
 
-fn fault(ledger: &Ledger, fault: &FaultNote) -> Event {
-    let revision = fault.policy.revision;
-    at(ledger, ledger.now, queue_of(ledger, revision), What::Fault(Owner::of(ledger, revision), fault.clone().into()))
+fn fault(ledger: &Ledger, fault: &FaultNote, in_a_shadow: bool) -> Event {
+    let (revision, fault) = (fault.policy.revision, Box::new(fault.clone()));
+    let what = What::Fault { owner: Owner::of(ledger, revision), fault, in_a_shadow };
+    at(ledger, ledger.now, queue_of(ledger, revision), what)
 }
 
 fn of_decision(ledger: &Ledger, input: &Input, decision: &Decision) -> Option<Event> {
@@ -87,11 +93,11 @@ fn of_decision(ledger: &Ledger, input: &Input, decision: &Decision) -> Option<Ev
             now(container, OfContainer::Resized { size: ledger.container(*container)?.size.0, error: error.clone() })
         }
         Decision::Ended { container, .. } => ended(ledger, *container),
-        Decision::Policy(Finding::Faulted(note)) => Some(fault(ledger, note)),
+        Decision::Policy(Finding::Faulted(note)) => Some(fault(ledger, note, false)),
         Decision::Policy(Finding::Withdrawn { revision, reason }) => {
-            let (text, revision) =
-                (format!("the host rolled back {}: {reason}.", RevisionName(*revision)), Some(*revision));
-            Some(at(ledger, ledger.now, queue_of(ledger, revision), What::Policy(Owner::of(ledger, revision), text)))
+            let text = format!("The host rolled back {}: {reason}.", RevisionName(*revision));
+            let what = What::Policy { owner: Owner::of(ledger, Some(*revision)), text, by_the_host: true };
+            Some(at(ledger, ledger.now, queue_of(ledger, Some(*revision)), what))
         }
         _ => None,
     }

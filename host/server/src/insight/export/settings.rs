@@ -6,7 +6,7 @@ use heddle_sdk::Resources;
 use heddle_workload::Settings;
 
 use crate::Refusal;
-use crate::insight::lineage;
+use crate::ledger::lineage;
 use crate::settings::properties_of;
 
 pub const OTHERS: &str = "others";

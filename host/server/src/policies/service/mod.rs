@@ -10,14 +10,16 @@ use std::time::Duration;
 use heddle_api::v1::{self, policies_server};
 use tokio::sync::{OwnedMutexGuard, oneshot};
 use tonic::service::RoutesBuilder;
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Request, Response, Streaming};
 
 pub use status::status;
 
-use super::desk::{Urgency, lock, spawn};
+use super::desk::{Urgency, spawn};
 use super::promotions::{Guard, Step};
 use super::{Change, RevisionName, swaps};
 use crate::access::{Admits, Caller, Rule};
+use crate::lock::lock;
+use crate::rpc::Answer;
 use crate::{Host, Input, Refusal, Shared};
 
 /// A tenant's swaps and new shadows each cost everyone a moment, so they come no closer together than this.
@@ -44,8 +46,6 @@ struct Service {
     pushes: Turns,
     swaps: Turns,
 }
-
-type Answer<T> = Result<Response<T>, Status>;
 
 #[tonic::async_trait]
 impl policies_server::Policies for Service {
