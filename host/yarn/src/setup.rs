@@ -8,8 +8,11 @@ use heddle_config::{Config, Properties, SCHEDULER, plug_in};
 use crate::settings::MONITOR_SWITCH;
 
 const MONITORS: &str = "yarn.resourcemanager.scheduler.monitor.policies";
+const SCHEDULER_CLASS: &str = "yarn.resourcemanager.scheduler.class";
 const HADOOPS_PREEMPTION: &str =
     "org.apache.hadoop.yarn.server.resourcemanager.monitor.capacity.ProportionalCapacityPreemptionPolicy";
+/// Java's limit, which is a byte below Linux's.
+const MAX_SOCKET_BYTES: usize = 106;
 
 /// How much a site leaves to Heddle.
 #[derive(Clone, Copy, Debug)]
@@ -36,8 +39,17 @@ struct Change {
 
 impl Setup {
     /// `properties` may hold an earlier setup.
-    pub fn new(properties: &Properties, config: &Config, socket: &Path, roles: Roles) -> Self {
+    pub fn new(properties: &Properties, socket: &Path, roles: Roles) -> anyhow::Result<Self> {
         let get = |key: &str| properties.with_prefix(key).into_iter().find(|(rest, _)| rest.is_empty()).map(|it| it.1);
+        if let Some(class) = get(SCHEDULER_CLASS).filter(|class| !class.contains("CapacityScheduler")) {
+            anyhow::bail!("{SCHEDULER_CLASS} is {class:?}, and the plug-in needs the Capacity Scheduler");
+        }
+        anyhow::ensure!(
+            socket.as_os_str().len() <= MAX_SOCKET_BYTES,
+            "{} is over the {MAX_SOCKET_BYTES} bytes that a socket's path may have: set HEDDLE_HOME to a shorter one",
+            socket.display()
+        );
+        let config = Config::new(properties)?;
         let change = |key: &str, wanted, plain| Change { key: key.into(), now: get(key), wanted, plain };
 
         let is_on = get(MONITOR_SWITCH).is_some_and(|value| value.trim().eq_ignore_ascii_case("true"));
@@ -70,7 +82,7 @@ impl Setup {
                 changes.push(change(&key, ours.map(String::from).or(plain.clone()), plain));
             }
         }
-        Self { changes, unordered }
+        Ok(Self { changes, unordered })
     }
 
     /// Of the keys that `values` gives two different values for, from the first to the second.
@@ -111,7 +123,10 @@ impl Display for Setup {
             out,
             "1. Copy heddle-yarn-bridge.jar to $HADOOP_YARN_HOME/share/hadoop/yarn/lib on each ResourceManager."
         )?;
-        writeln!(out, "2. Run `heddle yarn serve` there, under the ResourceManager's account.")?;
+        writeln!(
+            out,
+            "2. Run `heddle yarn serve` there, under the ResourceManager's account and with this HEDDLE_HOME."
+        )?;
         if self.changes.iter().all(|change| change.now == change.wanted) {
             writeln!(out, "3. The keys are in place already.")?;
         } else {

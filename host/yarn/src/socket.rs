@@ -4,6 +4,7 @@
 
 use std::io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
 use std::io::{self, Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -47,7 +48,8 @@ pub fn listen(shared: Arc<Shared>) -> io::Result<()> {
     let path = socket_path(&shared.home.folder);
     // The home is locked, so any socket there is a dead host's.
     fs::remove_file(&path).ok();
-    let listener = UnixListener::bind(path)?;
+    let listener = UnixListener::bind(&path)?;
+    fs::set_permissions(path, fs::Permissions::from_mode(0o600))?;
     let accept = move || {
         for stream in listener.incoming() {
             let shared = shared.clone();

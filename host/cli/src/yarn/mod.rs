@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use heddle_config::{Config, Properties};
+use heddle_config::Properties;
 use heddle_server::Options;
 use heddle_yarn::{Roles, Setup, socket_path};
 
@@ -50,8 +50,8 @@ pub fn run(Command::Yarn(command): Command) -> Result<ExitCode> {
         Yarn::Setup { conf, observe, ordering } => {
             let mut properties = Properties::default();
             properties.load(&conf)?;
-            let (config, socket) = (Config::new(&properties)?, socket_path(&client::home()?));
-            let setup = Setup::new(&properties, &config, &socket, Roles { preempts: !observe, orders: ordering });
+            let roles = Roles { preempts: !observe, orders: ordering };
+            let setup = Setup::new(&properties, &socket_path(&client::home()?), roles)?;
             setup.to_string().lines().try_for_each(|line| writeln!(io::stdout(), "{}", text::printable(line)))?;
             Ok(ExitCode::SUCCESS)
         }

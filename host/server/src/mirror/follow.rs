@@ -21,6 +21,7 @@ pub(crate) fn restore(built: &mut Built, ledger: &Ledger) {
         follower.follow_app(app);
     }
     let running = ledger.nodes.values().flat_map(|node| &node.containers);
+    let running = running.filter(|key| !ledger.mirror.missing.contains_key(key));
     let containers: BTreeSet<_> = running.chain(ledger.mirror.reservations.keys()).collect();
     containers.into_iter().for_each(|key| follower.follow_container(*key, false));
     apps.into_iter().for_each(|app| follower.follow_requests(app));
@@ -53,10 +54,10 @@ impl Follower<'_> {
         for &id in &touched {
             let was_left_out = self.scheduler.queue_of(id).is_none();
             self.follow_app(id)?;
-            let is_missing = |(number, _)| !containers.contains_key(&ContainerKey { app: id, number });
+            let is_older = |(number, _)| !containers.contains_key(&ContainerKey { app: id, number });
             if was_left_out
                 && self.scheduler.queue_of(id).is_some()
-                && self.ledger.app(id)?.live_containers().any(is_missing)
+                && self.ledger.app(id)?.live_containers().any(is_older)
             {
                 return None;
             }

@@ -107,7 +107,8 @@ impl Connection {
         host.mirror.counters = std::mem::take(&mut update.counters);
         let is_round = update.round;
         // An idle cluster writes nothing.
-        if is_whole || !update.is_empty() || host.engine.scheduler.has_lines() {
+        let is_due = host.engine.scheduler.has_lines() || host.engine.ledger.mirror.gives_up_at(host.clock.now());
+        if is_whole || is_due || !update.is_empty() {
             host.take(Input::Mirror(Box::new(Observation { is_whole, lag, update })))?;
         }
         let mut actions = Vec::new();

@@ -59,6 +59,10 @@ pub struct Mirror {
     sentences: BTreeMap<ContainerKey, Arc<Cause>>,
     /// Under lazy preemption.
     killable: BTreeSet<ContainerKey>,
+    /// Containers that a new connection did not list, and since when. A ResourceManager that has just started knows
+    /// only those whose nodes have called it. No policy sees them, and they end if they are not heard of in time.
+    missing: BTreeMap<ContainerKey, Millis>,
+    missing_until: Millis,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,6 +81,14 @@ struct Reservation {
 impl Mirror {
     pub fn is_on(&self) -> bool {
         self.is_on
+    }
+
+    pub(crate) fn has_missing(&self) -> bool {
+        !self.missing.is_empty()
+    }
+
+    fn gives_up_at(&self, now: Millis) -> bool {
+        self.has_missing() && now >= self.missing_until
     }
 
     /// Our id for an app or a container that YARN knows as `typed`. Any other text comes back as it is.

@@ -16,7 +16,7 @@ const MAX_AMOUNT: i64 = 1 << 40;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Observation {
-    /// The first of a connection: whatever it leaves out has ended.
+    /// The first of a connection: an app that it leaves out has ended, and a container may have.
     pub is_whole: bool,
     /// How far the ResourceManager's clock is behind the ledger's.
     pub lag: Millis,

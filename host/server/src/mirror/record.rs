@@ -10,11 +10,16 @@ use crate::Input;
 use crate::ledger::*;
 
 const LARGEST_ID: i64 = 1000;
+/// As long as YARN waits for a silent node, by default.
+const PATIENCE: Millis = 600_000;
 const AWAY: &str = "it ended while the ResourceManager was not connected";
 
 pub(crate) fn record(ledger: &mut Ledger, observation: &Observation) -> Misfit {
     let update = &observation.update;
     forget_the_past(ledger);
+    if observation.is_whole {
+        ledger.mirror.killable.clear();
+    }
     if let Some(shares) = &update.shares {
         ledger.mirror.shares.clone_from(shares);
     }
@@ -34,7 +39,14 @@ pub(crate) fn record(ledger: &mut Ledger, observation: &Observation) -> Misfit {
         let id = AppId(ledger.mirror.app_named(&app.id)?);
         end_app(ledger, id, outcome(end.status), observation.time(end.time, ledger.now))?;
     }
-    if observation.is_whole { end_the_rest(ledger, update) } else { Some(()) }
+    if observation.is_whole {
+        settle_the_rest(ledger, update)?;
+    } else if ledger.mirror.gives_up_at(ledger.now) {
+        for (key, since) in std::mem::take(&mut ledger.mirror.missing) {
+            end_container(ledger, key, &killed(AWAY), since)?;
+        }
+    }
+    Some(())
 }
 
 fn forget_the_past(ledger: &mut Ledger) {
@@ -136,6 +148,7 @@ fn set_container(ledger: &mut Ledger, seen: &seen::Container, observation: &Obse
         key
     });
     ledger.mirror.reservations.remove(&key);
+    ledger.mirror.missing.remove(&key);
     if !app.containers.contains_key(&key.number) {
         let request = number_of(app, &seen.request, started);
         match seen.state {
@@ -199,29 +212,31 @@ fn end_app(ledger: &mut Ledger, id: AppId, outcome: Outcome, time: Millis) -> Mi
     }
     let (left, time) = (app.live_containers().map(|(number, _)| number).collect::<Vec<_>>(), time.max(app.submitted));
     for number in left {
-        end_container(ledger, ContainerKey { app: id, number }, &killed("its app has ended"), time)?;
+        let key = ContainerKey { app: id, number };
+        let (reason, time) = ledger.mirror.missing.remove(&key).map_or(("its app has ended", time), |at| (AWAY, at));
+        end_container(ledger, key, &killed(reason), time)?;
     }
     ledger.mirror.attempts.remove(&id.0);
     ledger.mirror.reservations.retain(|key, _| key.app != id);
     ledger.end_app(id, &outcome, time)
 }
 
-/// Warnings go too: the ResourceManager may never have heard of them, and nothing may die of one that it has not.
-fn end_the_rest(ledger: &mut Ledger, whole: &seen::Update) -> Misfit {
+/// All warnings go: the ResourceManager may never have heard of them, and nothing may die of one that it has not.
+fn settle_the_rest(ledger: &mut Ledger, whole: &seen::Update) -> Misfit {
     let (now, mirror) = (ledger.now, &mut ledger.mirror);
     let containers: HashSet<_> = whole.containers.iter().filter_map(|it| mirror.container_named(&it.id)).collect();
     let apps: HashSet<_> = whole.apps.iter().filter_map(|app| mirror.app_named(&app.id)).collect();
     mirror.reservations.retain(|key, _| containers.contains(key));
     for key in ledger.nodes.values().flat_map(|node| node.containers.iter().copied()).collect::<Vec<_>>() {
-        match containers.contains(&key) {
-            true if ledger.mirror.killable.contains(&key) => {}
-            true => {
-                ledger.mirror.sentences.remove(&key);
-                ledger.change_container(key, |container| container.warning = None)?
-            }
-            false => end_container(ledger, key, &killed(AWAY), now)?,
+        if !containers.contains(&key) {
+            ledger.mirror.missing.entry(key).or_insert(now);
+        }
+        if !ledger.mirror.killable.contains(&key) {
+            ledger.mirror.sentences.remove(&key);
+            ledger.change_container(key, |container| container.warning = None)?;
         }
     }
+    ledger.mirror.missing_until = now.saturating_add(PATIENCE);
     let gone: Vec<_> = ledger.mirror.attempts.keys().copied().filter(|app| !apps.contains(app)).collect();
     gone.into_iter().try_for_each(|app| end_app(ledger, AppId(app), Outcome::ended(0, AWAY), now))
 }

@@ -36,6 +36,22 @@ fn an_observer_runs_beside_hadoops_preemption_and_does_not_switch_it_on() {
 }
 
 #[test]
+fn keys_that_would_stop_another_scheduler_from_starting_are_not_printed() {
+    let scratch = Scratch::new();
+    scratch.write("site.properties", "yarn.resourcemanager.scheduler.class=org.example.FairScheduler");
+    let refusal = run(&mut scratch.command(&["yarn", "setup", "site.properties"])).refusal();
+    assert_mentions(&refusal, &["FairScheduler", "needs the Capacity Scheduler"]);
+}
+
+#[test]
+fn a_socket_that_java_could_not_reach_is_not_printed() {
+    let scratch = Scratch::new();
+    scratch.write("site.properties", QUEUES);
+    let mut command = scratch.command(&["yarn", "setup", "site.properties"]);
+    assert_mentions(&run(command.env("HEDDLE_HOME", "long/".repeat(20))).refusal(), &["106 bytes", "HEDDLE_HOME"]);
+}
+
+#[test]
 fn preemption_replaces_only_hadoops_own_monitor() {
     let monitors = format!("{MONITOR_ON}yarn.resourcemanager.scheduler.monitor.policies=com.example.Own, {HADOOPS}");
     let (putting_in, taking_out) = setup(&monitors, &[]);

@@ -1,10 +1,13 @@
 use std::io::Write;
+use std::os::unix::fs::MetadataExt;
 
 use serde_json::{Value, json};
 
 use super::plug_in::*;
 use super::{PlugIn, Site};
 use crate::support::assert_mentions;
+
+const NODE_EXPIRY: u64 = 600_000;
 
 #[test]
 fn a_new_connection_warns_again_before_it_kills() {
@@ -41,13 +44,42 @@ fn a_restart_records_nothing_twice_and_ends_what_ended_meanwhile() {
     site.promote(&["least-waste"]);
     site.restart();
 
-    site.connect().tell(whole(&[app(1, "root.a", 0)], &[running(1, 1), finished, running(1, 3), running(1, 5)]));
+    let mut plug_in = site.connect();
+    plug_in.tell(whole(&[app(1, "root.a", 0)], &[running(1, 1), finished, running(1, 3), running(1, 5)]));
+    plug_in.round_after(NODE_EXPIRY);
+    let events = site.heddle(&["events"]).success();
+    let ends: Vec<_> = events.lines().filter(|line| line.contains("container-ended")).collect();
+    assert!(matches!(ends[..], [only] if only.contains("app-1.4")), "events begin at the restart: {events}");
     let app = site.app(&app_id(1));
     assert_eq!(app["containers"].as_array().unwrap().len(), 5);
     assert_eq!([&app["running"], &app["succeeded"]], [3, 1]);
     assert_mentions(&site.app(&app_id(2)).to_string(), &["was not connected"]);
     assert_mentions(&site.heddle(&["policy", "status"]).success(), &["least-waste"]);
     site.heddle(&["replay"]).success();
+}
+
+#[test]
+fn a_container_whose_node_is_late_to_call_a_restarted_resource_manager_is_the_same_one() {
+    let site = Site::new();
+    site.connect().tell(starved());
+    let (mut plug_in, mut early) = (site.connect(), whole(&[app(1, "root.a", 0), app(2, "root.b", 1)], &[]));
+    early["nodes"] = json!([node("n:2")]);
+    plug_in.tell(early);
+    assert_eq!(plug_in.round_after(WAIT).len(), 0);
+
+    plug_in.tell(starved());
+    assert_eq!(plug_in.round_after(NODE_EXPIRY), [format!("WARN {}", container_id(1, 4))]);
+    let app = site.app(&app_id(1));
+    assert_eq!((app["containers"].as_array().unwrap().len(), &app["running"]), (4, &json!(4)));
+    site.heddle(&["replay"]).success();
+}
+
+#[test]
+fn no_other_account_can_reach_the_socket() {
+    let site = Site::new();
+    for path in ["host", "host/yarn.sock"] {
+        assert_eq!(site.home().join(path).metadata().unwrap().mode() & 0o077, 0, "{path}");
+    }
 }
 
 #[test]
@@ -86,7 +118,7 @@ fn updates_that_contradict_each_other_leave_the_books_sound() {
             site.promote(&["least-waste"]);
         }
         for _ in 0..40 {
-            plug_in.now += dice.pick(&[0, 1000, WAIT]);
+            plug_in.now += dice.pick(&[0, 1000, WAIT, 4 * WAIT]);
             plug_in.tell(dice.update(first_app, plug_in.now));
         }
     }
