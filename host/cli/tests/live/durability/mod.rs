@@ -3,6 +3,7 @@
 mod full_disk;
 mod journal;
 mod random_kills;
+mod released;
 mod restart;
 
 use serde_json::Value;
