@@ -16,6 +16,7 @@ pub struct Followed {
     containers: BTreeSet<ContainerKey>,
     /// When the last observation was taken. One that repeats an earlier end tells nothing new.
     since: Millis,
+    had_missing: bool,
 }
 
 impl Followed {
@@ -24,7 +25,7 @@ impl Followed {
             return Self::default();
         }
         let containers = ledger.nodes.values().flat_map(|node| node.containers.iter().copied()).collect();
-        Self { apps: ledger.live_apps().map(|(id, _)| id).collect(), containers, since: ledger.now }
+        Self { apps: ledger.live_apps().map(|(id, _)| id).collect(), containers, since: ledger.now, had_missing: false }
     }
 
     pub(super) fn compare(&mut self, ledger: &Ledger, observation: &Observation, events: &mut Vec<Event>) {
@@ -34,13 +35,17 @@ impl Followed {
         if observation.is_whole {
             apps.extend(&self.apps);
         }
+        // Those that were missing may have been given up on.
+        if std::mem::replace(&mut self.had_missing, mirror.has_missing()) && !self.had_missing {
+            keys.extend(&self.containers);
+        }
         let is_news = |end: Option<Millis>| !observation.is_whole || end.is_none_or(|time| time > since);
         for (id, app) in apps.iter().filter_map(|&id| Some((id, ledger.app(id)?))) {
             if is_news(app.end.as_ref().map(|end| end.0)) && self.apps.insert(id) {
                 events.extend(notes::submitted(ledger, id));
             }
-            // These end containers that they do not list.
-            if observation.is_whole || app.end.is_some() {
+            // Its end ends containers that the update does not list.
+            if app.end.is_some() {
                 let [first, last] = [0, u32::MAX].map(|number| ContainerKey { app: id, number });
                 keys.extend(self.containers.range(first..=last));
             }
