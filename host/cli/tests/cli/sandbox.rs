@@ -1,5 +1,6 @@
 //! Guests that misbehave end in a named fault or a refusal, and scheduling goes on.
 
+mod confinement;
 mod tenants;
 
 use serde_json::Value;

@@ -87,16 +87,16 @@ fn pushes_stop_at_each_quota_and_the_tenant_sees_its_use() {
     let (size, first) = (component.len(), site.amber("policy push guest.wasm").line());
     let used = &site.ambers_account()["used"];
     assert_eq!((&used["revisions"], &used["stored_bytes"]), (&json!(1), &json!(size)));
-    for (flag, tight, cause) in [
-        ("revisions", 1, "1 stored revisions"),
-        ("storage", 2 * size - 1, "stored bytes"),
-        ("uploads", size, "uploaded bytes an hour"),
-        ("memory", 1 << 16, "ran out of memory"),
+    for (flag, tight, roomy, cause) in [
+        ("revisions", 1, "100", "1 stored revisions"),
+        ("storage", 2 * size - 1, "1M", "stored bytes"),
+        ("uploads", size, "1M", "uploaded bytes an hour"),
+        ("memory", 1 << 16, "256Mi", "ran out of memory"),
     ] {
         site.admin(&format!("tenant limit amber --{flag} {tight}")).success();
         assert_mentions(&site.amber("policy push guest.wasm").refusal(), &[cause]);
         site.birch("policy push guest.wasm").success();
-        site.admin(&format!("tenant limit amber --{flag} 1M")).success();
+        site.admin(&format!("tenant limit amber --{flag} {roomy}")).success();
     }
     site.admin("tenant limit amber --revisions 1").success();
     site.amber(&format!("policy remove {first}")).success();

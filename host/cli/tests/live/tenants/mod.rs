@@ -21,7 +21,6 @@ yarn.scheduler.capacity.root.amber.capacity: 50
 yarn.scheduler.capacity.root.birch.capacity: 50
 yarn.scheduler.capacity.root.acl_administer_queue: '*'
 yarn.scheduler.capacity.user-limit-factor: -1
-yarn.scheduler.capacity.maximum-am-resource-percent: 1
 yarn.resourcemanager.scheduler.monitor.enable: true
 yarn.resourcemanager.monitor.capacity.preemption.monitoring_interval: 200
 yarn.resourcemanager.monitor.capacity.preemption.total_preemption_per_round: 1
