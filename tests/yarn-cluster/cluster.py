@@ -1,4 +1,4 @@
-"""A ResourceManager and two NodeManagers as plain JVMs, with room for six containers and two equal queues."""
+"""A ResourceManager, its standby and two NodeManagers as plain JVMs, with room for six containers in two queues."""
 
 import json
 import os
@@ -20,6 +20,15 @@ CS = "yarn.scheduler.capacity."
 PREEMPTION = "yarn.resourcemanager.monitor.capacity.preemption."
 JVM = "-Djava.net.preferIPv4Stack=true -XX:+UseSerialGC -XX:TieredStopAtLevel=1"
 JAVA = Path(shutil.which("java") or "java").resolve()
+MANAGER_PORTS = {
+    "scheduler.address": 8030,
+    "resource-tracker.address": 8031,
+    "address": 8032,
+    "admin.address": 8033,
+    "webapp.address": 8088,
+}
+# What each ResourceManager adds to those.
+MANAGERS = {"rm1": 0, "rm2": 100}
 # Far longer than anything takes, even on a loaded machine.
 PATIENCE_SECONDS = 400
 
@@ -39,10 +48,21 @@ def wait_for(what: str, look: Callable[[], T | None]) -> T:
 
 
 def yarn_site(classpath: str) -> dict[str, str]:
-    return {
-        "yarn.resourcemanager.hostname": "localhost",
+    addresses = {
+        f"yarn.resourcemanager.{key}.{manager}": f"localhost:{port + offset}"
+        for key, port in MANAGER_PORTS.items()
+        for manager, offset in MANAGERS.items()
+    }
+    return addresses | {
+        "yarn.resourcemanager.cluster-id": "test",
+        "yarn.resourcemanager.ha.enabled": "true",
+        "yarn.resourcemanager.ha.rm-ids": ",".join(MANAGERS),
+        "yarn.resourcemanager.ha.automatic-failover.enabled": "false",
         "yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": "200",
         "yarn.resourcemanager.scheduler.monitor.enable": "false",
+        "yarn.resourcemanager.connect.retry-interval.ms": "500",
+        "yarn.resourcemanager.recovery.enabled": "true",
+        "yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms": "0",
         "yarn.scheduler.minimum-allocation-mb": "512",
         "yarn.application.classpath": classpath,
         "yarn.nodemanager.hostname": "localhost",
@@ -106,6 +126,9 @@ class Cluster:
             "mapred-site.xml": mapred_site(classpath, folder / "staging"),
             "capacity-scheduler.xml": dict(SCHEDULER),
         }
+        self.managers: dict[str, subprocess.Popen[bytes]] = {}
+        self.active = "rm1"
+        self.nodes: list[subprocess.Popen[bytes]] = []
         write_conf(self.conf, self.files)
 
     def follow(self, instructions: str) -> None:
@@ -117,7 +140,7 @@ class Cluster:
         write_conf(self.conf, self.files)
 
     def java(self, name: str, conf: Path, main: str, *arguments: str) -> subprocess.Popen[bytes]:
-        options = ["-Xmx512m", *JVM.split(), f"-Duser.home={self.folder}"]
+        options = ["-Xmx512m", *JVM.split(), f"-Duser.home={self.folder}", f"-Djava.io.tmpdir={self.folder}"]
         command = [str(JAVA), *options, "-cp", f"{conf}:{self.jars}", f"org.apache.hadoop.{main}"]
         variables = {"JAVA_HOME": str(JAVA.parents[1]), "HADOOP_HOME": str(self.folder)}
         with (self.folder / f"{name}.log").open("a") as log:
@@ -125,28 +148,50 @@ class Cluster:
                 [*command, *arguments], cwd=self.folder, env=os.environ | variables, stdout=log, stderr=log
             )
 
-    def start(self) -> subprocess.Popen[bytes]:
-        """Returns the ResourceManager, once both nodes have joined it."""
-        manager = self.java("manager", self.conf, "yarn.server.resourcemanager.ResourceManager")
+    def start(self) -> None:
+        for manager in MANAGERS:
+            main, own = "yarn.server.resourcemanager.ResourceManager", f"-Dyarn.resourcemanager.ha.id={manager}"
+            self.managers[manager] = self.java("manager", self.conf, main, own)
         for node in (1, 2):
             conf, own = self.folder / f"node{node}", "yarn.nodemanager."
             ports = {"address": 45450, "localizer.address": 45460, "webapp.address": 45470}
             site = {own + key: f"localhost:{port + node}" for key, port in ports.items()}
             site |= {own + "local-dirs": str(conf / "local"), own + "log-dirs": str(conf / "logs")}
-            site |= {"yarn.resourcemanager.connect.retry-interval.ms": "500"}
             changed = {"yarn-site.xml": site, "mapred-site.xml": {"mapreduce.shuffle.port": str(45480 + node)}}
             write_conf(conf, {name: keys | changed.get(name, {}) for name, keys in self.files.items()})
-            self.java(f"node{node}", conf, "yarn.server.nodemanager.NodeManager")
+            self.nodes.append(self.java(f"node{node}", conf, "yarn.server.nodemanager.NodeManager"))
+        self.activate("rm1")
+        self.wait_for_log("Added node", 2)
 
-        def has_nodes() -> bool:
-            assert manager.poll() is None, "the ResourceManager has ended"
-            return self.log().count("Added node") == 2
+    def activate(self, manager: str) -> None:
+        self.active = manager
+        self.wait_for_log(f"listener on {MANAGER_PORTS['admin.address'] + MANAGERS[manager]}: starting", 1)
+        self.admin("-transitionToActive", "--forceactive", manager)
 
-        wait_for("two nodes", has_nodes)
-        return manager
+    def fail_over(self) -> None:
+        """The nodes are kept from calling until the plug-in has connected, as a large cluster's would be late."""
+        for node in self.nodes:
+            node.send_signal(signal.SIGSTOP)
+        self.managers[self.active].kill()
+        self.managers[self.active].wait()
+        self.activate("rm2")
+        self.wait_for_log("Connected to Heddle", 2)
+        for node in self.nodes:
+            node.send_signal(signal.SIGCONT)
+        self.wait_for_log("Added node", 4)
 
-    def refresh(self) -> None:
-        assert self.java("admin", self.conf, "yarn.client.cli.RMAdminCLI", "-refreshQueues").wait() == 0
+    def wait_for_log(self, words: str, times: int) -> None:
+        def has_them() -> bool:
+            assert self.is_up(), "the ResourceManager has ended"
+            return self.log().count(words) >= times
+
+        wait_for(f"{words!r}, {times} times", has_them)
+
+    def is_up(self) -> bool:
+        return self.managers[self.active].poll() is None
+
+    def admin(self, *arguments: str) -> None:
+        assert self.java("admin", self.conf, "yarn.client.cli.RMAdminCLI", *arguments).wait() == 0
 
     def sleep_job(self, queue: str, maps: int, seconds: int) -> subprocess.Popen[bytes]:
         flags = f"-Dmapreduce.job.queuename={queue} -m {maps} -r 0 -mt {seconds * 1000} -recordt 100"
@@ -158,12 +203,14 @@ class Cluster:
     def preempted(self) -> list[str]:
         return re.findall(r"container preempted, .*containerId=(container_\w+)", self.log())
 
-    def get(self, path: str) -> Any:
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://localhost:8088/{path}") as page:
-            return json.load(page)
+    def allocated(self, queue: str) -> int:
+        return len(re.findall(rf"AM Allocated Container.*QUEUENAME=(?:root\.)?{queue}$", self.log(), re.MULTILINE))
 
     def counters(self) -> dict[str, Any]:
-        [found] = self.get("jmx?qry=Hadoop:service=ResourceManager,name=Heddle")["beans"]
+        port = MANAGER_PORTS["webapp.address"] + MANAGERS[self.active]
+        address = f"http://localhost:{port}/jmx?qry=Hadoop:service=ResourceManager,name=Heddle"
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(address) as page:
+            [found] = json.load(page)["beans"]
         return dict(found)
 
 

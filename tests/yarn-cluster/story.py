@@ -53,22 +53,31 @@ def wait_for_victim(cluster: Cluster, number: int) -> str:
 def play(heddle: Heddle, cluster: Cluster, maps: Maps, oldest_first: str) -> None:
     step("Start Hadoop, with Heddle only observing")
     cluster.follow(heddle.setup(cluster.conf, "--observe")[0])
-    server, manager = heddle.serve(), cluster.start()
-    wait_for("a connection", lambda: "Connected to Heddle" in cluster.log())
+    server = heddle.serve()
+    cluster.start()
+    cluster.wait_for_log("Connected to Heddle", 1)
     revision = heddle("policy", "push", oldest_first)
 
-    step("Queue a borrows the whole cluster, and b waits")
+    step("Queue a borrows the whole cluster")
     borrower = cluster.sleep_job("a", 5, MAP_SECONDS)
     oldest, *_, newest = maps.pause(5)
+
+    step("Kill the ResourceManager, and fail over to its standby")
+    cluster.fail_over()
+
+    step("Queue b waits: Heddle reports whom it would preempt, and so does a shadow")
+    heddle("policy", "shadow", revision)
     owner = cluster.sleep_job("b", 1, MAP_SECONDS)
     wait_for("a report of whom it would preempt", lambda: f"would preempt {newest}" in heddle.log.read_text())
     wait_for_count(cluster, "Rounds", 10)
+    # Heddle numbers an app's containers from its master's, so this is the oldest map.
+    wait_for("the shadow's choice", lambda: re.search(r"would kill +app-1\.2 ", heddle("policy", "status")))
     assert not cluster.preempted(), "an observer has killed"
 
     step("Hand over preemption and ordering: the default policy takes the newest map, for b's master")
     putting_in, taking_out = heddle.setup(cluster.conf, "--ordering")
     cluster.follow(putting_in)
-    cluster.refresh()
+    cluster.admin("-refreshQueues")
     assert wait_for_victim(cluster, 1) == newest
 
     step("Swap policies: the new one takes the oldest map, for b's map")
@@ -102,8 +111,12 @@ def play(heddle: Heddle, cluster: Cluster, maps: Maps, oldest_first: str) -> Non
     recording = cluster.folder / "recording.json"
     heddle("history", "export", "--output", recording)
     apps = json.loads(recording.read_text())["apps"]
-    tasks = {app["queue"]: sum(group.get("count", 1) for group in app["tasks"]) for app in apps}
-    assert len(apps) == 2 and tasks == {"root.a": 5, "root.b": 1} and all(app["master"] for app in apps), apps
+    assert [app["queue"] for app in apps] == ["root.a", "root.b"] and all(app["master"] for app in apps), apps
+    # A master may be given more containers than it needs, so they are counted in Hadoop's log.
+    for app, name, queue, retries in zip(apps, ["app-1", "app-2"], "ab", [2, 0], strict=True):
+        containers = json.loads(heddle("apps", name, "--json"))["containers"]
+        assert len(containers) == cluster.allocated(queue), containers
+        assert sum(group.get("count", 1) for group in app["tasks"]) == len(containers) - 1 - retries, app
     events = cluster.folder / "replay.jsonl"
     heddle("simulate", recording, "--events", events)
     replayed = [json.loads(line)["event"] for line in events.read_text().splitlines()]
@@ -112,9 +125,9 @@ def play(heddle: Heddle, cluster: Cluster, maps: Maps, oldest_first: str) -> Non
 
     step("Take the plug-in out")
     cluster.follow(taking_out)
-    cluster.refresh()
+    cluster.admin("-refreshQueues")
     wait_for("the plug-in to hang up", lambda: not heddle.is_connected())
-    assert manager.poll() is None and server.poll() is None
+    assert cluster.is_up() and server.poll() is None
     step("Passed")
 
 
