@@ -40,11 +40,12 @@ impl Refusal {
 
 impl From<heddle_core::Rejection> for Refusal {
     fn from(rejection: heddle_core::Rejection) -> Self {
-        use heddle_config::Rejection::{NoAccess, PriorityDenied};
+        use heddle_config::Rejection::{NoAccess, PriorityDenied, UnknownQueue};
         use heddle_core::Rejection::{ClusterFull, Placement, QueueFull, UserFull};
         let words = format!("the app is refused: {rejection}");
         match rejection {
             Placement(NoAccess { .. } | PriorityDenied { .. }) => Self::Denied(words),
+            Placement(UnknownQueue(_)) => Self::Invalid(format!("{words}; `heddle queues` lists those that it can name")),
             ClusterFull(_) | QueueFull { .. } | UserFull { .. } => Self::Exhausted(words),
             _ => Self::Invalid(words),
         }
