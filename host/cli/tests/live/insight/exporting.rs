@@ -58,13 +58,23 @@ fn history_has_each_task_once_with_the_run_that_finished_it() {
 }
 
 #[test]
+fn tasks_that_the_host_started_together_are_played_together() {
+    let cluster = Cluster::new(&[]);
+    cluster.fill();
+    sleep(Duration::from_millis(1100));
+    cluster.export(&[]);
+    let story = cluster.heddle(&["simulate", "history.json", "--explain=nightly", "--at=1s"]).success();
+    assert_mentions(&story, &["It waits for nothing"]);
+}
+
+#[test]
 fn history_says_what_it_leaves_out() {
     let cluster = Cluster::new(&[NO_PREEMPTION]);
     cluster.deploy("aging");
-    cluster.fill();
+    cluster.wait_for_running(&cluster.ask("batch", "nightly", 7), 4);
     cluster.ask("web", "never-ran", 1);
     let notes = cluster.heddle(&["history", "export"]).stderr;
-    assert_mentions(&notes, &["1 app left out", "4 tasks still running", "rev-1 (aging", "--policy"]);
+    assert_mentions(&notes, &["1 app left out", "3 tasks left out", "4 tasks still running", "rev-1 (aging", "--policy"]);
     assert_eq!(cluster.export(&["--since", "1ms"])["apps"], Value::Null);
     assert_eq!(cluster.export(&["--since", "1h", "--no-settings"])["settings"], Value::Null);
     assert_mentions(&cluster.heddle(&["simulate", "history.json", "--conf", "queues.json"]).success(), &["1 of 1 app"]);

@@ -14,7 +14,7 @@ use crate::engine::Engine;
 use crate::insight::counted;
 use crate::insight::reader::{Containers, Reader, Visitor};
 use crate::insight::sight::Sight;
-use crate::ledger::{App, Container, ContainerKey, NodeName, Presence, Submission, Wish};
+use crate::ledger::{App, Container, ContainerKey, NodeName, Presence, Request, Submission, Wish};
 use crate::mirror::MASTER_REQUEST;
 use crate::{Refusal, Settings};
 
@@ -47,6 +47,7 @@ struct PastApp {
     submitted: Millis,
     /// Whether or not the ledger still holds their containers.
     tasks_started: usize,
+    tasks_unstarted: usize,
     wishes: BTreeMap<u32, Wish>,
     runs: Vec<Run>,
 }
@@ -67,12 +68,14 @@ impl Visitor for Past {
         if app.submitted < self.from {
             return Containers::Skip;
         }
+        let unstarted = |it: &Request| (it.wish.count as usize).saturating_sub(it.retries.len());
         let priority = (app.priority != 0 || app.submission.priority.is_some()).then_some(app.priority);
         self.apps.push(PastApp {
             id,
             submission: Submission { queue: app.queue.clone(), priority, ..app.submission.clone() },
             submitted: app.submitted,
             tasks_started: app.requests.values().map(|request| request.next_task as usize).sum(),
+            tasks_unstarted: app.requests.values().map(unstarted).sum(),
             wishes: BTreeMap::new(),
             runs: Vec::new(),
         });
@@ -110,7 +113,7 @@ impl Stage {
             now,
             tick: config.heartbeat_ms.max(1),
             types: config.resource_types.clone(),
-            settings: ledger.settings.clone(),
+            settings: settings::in_effect(ledger),
             nodes: nodes.collect(),
             notes: revisions_in_force(ledger, sight),
         }
@@ -121,6 +124,7 @@ impl Stage {
         let (never_ran, total) = (apps.iter().filter(|app| app.runs.is_empty()).count(), apps.len());
         apps.retain(|app| !app.runs.is_empty());
         let running = apps.iter().flat_map(|app| &app.runs).filter(|run| run.end.is_none()).count();
+        let unstarted = apps.iter().map(|app| app.tasks_unstarted).sum();
         let origin = apps.iter().map(|app| app.submitted).min().unwrap_or(0);
         let names = unique_names(apps.iter().map(|app| (app.id, &*app.submission.name)));
         let hosts = (1..).zip(&self.nodes).map(|(number, (_, name))| (name.clone(), format!("n{number}"))).collect();
@@ -131,6 +135,7 @@ impl Stage {
         let (ran, size) = (counted(total - never_ran, "app"), counted(self.nodes.len(), "node"));
         let gaps = [
             (never_ran, "app", "left out: none of their containers has run, or is still remembered"),
+            (unstarted, "task", "left out: they have not started, so their length is unknown"),
             (writer.forgotten, "task", "left out: the host no longer remembers them"),
             (running, "task", "still running: each lasts as long as it has so far"),
         ];

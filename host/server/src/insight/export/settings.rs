@@ -6,7 +6,7 @@ use heddle_sdk::Resources;
 use heddle_workload::Settings;
 
 use crate::Refusal;
-use crate::ledger::lineage;
+use crate::ledger::{Ledger, lineage};
 use crate::settings::properties_of;
 
 pub const OTHERS: &str = "others";
@@ -41,8 +41,22 @@ const INHERITED: [&str; 10] = [
 /// `auto-create-child-queue` makes a leaf only for a mapping rule.
 const AS_SPECIFIED: &str = r#"{"rules": [{"type": "user", "matches": "*", "policy": "specified", "create": true}]}"#;
 
+/// Hadoop starts one container on a node in a heartbeat. A host fills the node at once, and with these the lab does too.
+const ALL_AT_ONCE: [(&str, &str); 3] = [
+    ("multiple-assignments-enabled", "true"),
+    ("maximum-container-assignments", "-1"),
+    ("maximum-offswitch-assignments", "1000000"),
+];
+
 /// Each partition's name and size, the default one first.
 pub type Partitions<'a> = [(&'a str, Resources)];
+
+/// Under which the lab behaves as this cluster does.
+pub fn in_effect(ledger: &Ledger) -> crate::Settings {
+    let pace = ALL_AT_ONCE.iter().filter(|_| !ledger.mirror.is_on());
+    let pace = pace.map(|(key, value)| (format!("{SCHEDULER}per-node-heartbeat.{key}"), value.to_string()));
+    ledger.settings.iter().cloned().chain(pace).collect()
+}
 
 pub fn portable(stored: &crate::Settings, top: &str, partitions: &Partitions) -> Result<Settings, Refusal> {
     let mut settings: Settings = stored.iter().filter(|(key, _)| is_carried(key)).cloned().collect();

@@ -32,7 +32,7 @@ pub async fn snapshot(reader: &Reader, sight: Sight) -> Result<File, Refusal> {
     let freeze = reader.turn(move |host| {
         let (now, engine) = (host.clock.now(), &host.engine);
         let notes = revisions_in_force(&engine.ledger, &sight);
-        Ok((engine.scheduler.freeze(), now, engine.ledger.settings.clone(), notes))
+        Ok((engine.scheduler.freeze(), now, settings::in_effect(&engine.ledger), notes))
     });
     let (frozen, now, stored, notes) = freeze.await?;
     let named = reader.walk("root", Named(Vec::new())).await?;
