@@ -14,6 +14,8 @@ use crate::{Refusal, Settings};
 
 const OWN: &str = "heddle.host.";
 const DAY: Millis = 86_400_000;
+/// In memory, even in a burst.
+pub const MOST_EVENTS: usize = 500_000;
 
 /// A live host's defaults, where they are not Hadoop's.
 const DEFAULTS: &[(&str, &str)] = &[
@@ -74,6 +76,7 @@ pub fn properties_of(settings: &Settings) -> Properties {
 pub struct HostSettings {
     pub lease: Millis,
     pub retention: Retention,
+    pub retained_events: usize,
     pub segment_bytes: u64,
     /// For each user who is neither an administrator nor an agent.
     pub calls_per_second: NonZeroU32,
@@ -96,6 +99,7 @@ impl HostSettings {
                 apps: number("retained-apps", 10_000, 1, 10_000_000)? as usize,
                 containers: number("retained-containers", 200_000, 1, 100_000_000)? as usize,
             },
+            retained_events: number("retained-events", 20_000, 1, MOST_EVENTS as u64)? as usize,
             segment_bytes: number("segment-bytes", 64 << 20, 4096, 1 << 30)?,
             calls_per_second: NonZeroU32::MIN
                 .saturating_add(number("calls-per-second", 1000, 1, 1_000_000)? as u32 - 1),

@@ -8,7 +8,7 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::verdict::{WAIT_MS, judge};
+use super::verdict::{SLOTS, WAIT_MS, judge};
 use super::*;
 
 /// With `minimum-runtime`, nobody may be preempted.
@@ -37,7 +37,7 @@ impl Storm {
     fn new(settings: &[&str]) -> Self {
         let quick =
             ["yarn.resourcemanager.monitor.capacity.preemption.monitoring_interval=20", &wait_before_kill(WAIT_MS)];
-        let cluster = Cluster::new(8, &[&quick, settings].concat());
+        let cluster = Cluster::new(SLOTS, &[&quick, settings].concat());
         cluster.guest(&component(IDLE));
         let revisions = POLICIES.iter().map(|it| cluster.policy(&[&["push"], *it].concat()).line()).collect();
         let random = SmallRng::seed_from_u64(setting("HEDDLE_SEED", 1));
@@ -121,7 +121,11 @@ fn swaps_and_kills_of_the_host_lose_no_app_and_break_no_rule() {
     let (mut storm, swaps) = (Storm::new(&[]), setting("HEDDLE_SWAPS", 150));
     for swap in 1..=swaps {
         storm.load();
-        if swap % 25 == 0 { storm.swap_and_kill() } else { assert!(storm.next_swap()()) }
+        assert!(storm.next_swap()());
+        if swap % 25 == 0 {
+            storm.load();
+            storm.swap_and_kill();
+        }
     }
     (0..2).for_each(|queue| storm.drain(queue));
     for (app, count) in &storm.apps {
@@ -136,14 +140,19 @@ fn swaps_and_kills_of_the_host_lose_no_app_and_break_no_rule() {
 
     let seen = judge(&host.home());
     println!("{} apps, {seen:?}", storm.apps.len());
-    assert!(seen.swaps >= swaps - swaps / 25 && seen.starts == 1 + swaps / 25, "{seen:?}");
+    assert!(seen.swaps >= swaps && seen.starts == 1 + swaps / 25, "{seen:?}");
     assert!(seen.overtakings > 0 && seen.swaps_during_a_warning > 0 && seen.kills > 0, "{seen:?}");
+    assert!(seen.held * 20 < seen.grants, "{seen:?}");
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn memory_stays_flat_through_swaps() {
-    let mut storm = Storm::new(&["heddle.host.retained-apps=20", "heddle.host.retained-containers=100"]);
+    let mut storm = Storm::new(&[
+        "heddle.host.retained-apps=20",
+        "heddle.host.retained-containers=100",
+        "heddle.host.retained-events=100",
+    ]);
     let swaps = setting("HEDDLE_SWAPS", 150);
     let mut resident = Vec::new();
     for _ in 0..swaps {

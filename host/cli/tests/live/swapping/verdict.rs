@@ -10,6 +10,7 @@ use heddle_server::policies::{Cause, Change, Orderers, Revision};
 use heddle_server::replay::Replay;
 use heddle_server::{Decision, Entry, Input};
 
+pub const SLOTS: u32 = 8;
 pub const WAIT_MS: u64 = 100;
 
 /// What the run has put to the test.
@@ -21,6 +22,8 @@ pub struct Seen {
     pub grants: u64,
     /// Grants to an app that was submitted after one which still waited.
     pub overtakings: u64,
+    /// Grants out of order, of room that was held.
+    pub held: u64,
     pub kills: u64,
 }
 
@@ -82,11 +85,17 @@ fn check_grant(ledger: &Ledger, container: ContainerKey, by: &Orderers, seen: &m
         Some("deadline") => waiting.iter().min_by_key(|(_, app)| app.submitted + app.submission.deadline.unwrap()),
         _ => waiting.first(),
     };
-    assert_eq!(first.unwrap().0, container.app, "{container} under {orderer:?}");
+    // `least-waste` holds room for a queue below its guarantee, and that goes to its request whoever has come since.
+    let holds_room = nearest(ledger, "root", "preemption").is_some_and(|it| it.author.name == "least-waste");
+    let running: u32 = ledger.live_apps().filter(|(_, app)| app.queue == *queue).map(|(_, app)| app.live).sum();
+    if first.unwrap().0 != container.app {
+        assert!(holds_room && running < SLOTS / 2, "{container} passed {:?} under {orderer:?}", first.unwrap().0);
+        seen.held += 1;
+    }
     let stamped = by.authors(ledger).into_iter().next();
     assert_eq!(stamped.as_ref().filter(|author| author.revision.is_some()), orderer);
     seen.grants += 1;
-    seen.overtakings += u64::from(waiting[0].0 != container.app);
+    seen.overtakings += u64::from(waiting[0].0 != first.unwrap().0);
 }
 
 fn check_kill(ledger: &Ledger, container: ContainerKey, cause: &Cause, seen: &mut Seen) {

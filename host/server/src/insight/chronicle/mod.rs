@@ -30,12 +30,11 @@ use crate::engine::Engine;
 use crate::host::wall_clock;
 use crate::ledger::{App, Container, ContainerKey};
 use crate::lock::lock;
+use crate::settings::MOST_EVENTS;
 use crate::{Refusal, Shared};
 
-const EVENTS_KEPT: usize = 20_000;
-/// One round of offers can start more containers than that, and followers get this long to read of them.
+/// One round of offers can make more events than are retained, and followers get this long to read of them.
 const GRACE: Duration = Duration::from_secs(5);
-const EVENTS_KEPT_IN_GRACE: usize = 500_000;
 const EVENTS_AT_A_TIME: usize = 2000;
 /// Followers are woken at most this often.
 const BREATH: Duration = Duration::from_millis(20);
@@ -105,7 +104,7 @@ impl Book {
         let event = Arc::new(event);
         self.counts.add(&event, &self.types);
         self.events.push_back(event);
-        self.drop_oldest(|_| true, EVENTS_KEPT_IN_GRACE);
+        self.drop_oldest(|_| true, MOST_EVENTS);
     }
 
     fn drop_oldest(&mut self, may_go: impl Fn(&Event) -> bool, down_to: usize) {
@@ -115,8 +114,8 @@ impl Book {
         }
     }
 
-    fn age(&mut self, census: Census, revisions: &[u64]) {
-        self.drop_oldest(|event| event.time + GRACE.as_millis() as u64 <= census.now, EVENTS_KEPT);
+    fn age(&mut self, census: Census, revisions: &[u64], retained: usize) {
+        self.drop_oldest(|event| event.time + GRACE.as_millis() as u64 <= census.now, retained);
         self.events.shrink_to(2 * self.events.len());
         self.counts.age(&census, revisions);
         self.types = census.types;
@@ -146,23 +145,20 @@ impl Book {
 /// Takes a census every second.
 pub async fn keep(shared: Arc<Shared>) {
     let (reader, mut seconds) = (Reader::new(&shared, ""), interval(Duration::from_secs(1)));
-    let recall = async {
-        recall_kills(&reader).await.ok();
-    };
     seconds.set_missed_tick_behavior(MissedTickBehavior::Delay);
     let sample = async {
         loop {
             seconds.tick().await;
             let taken = reader.turn(|host| {
                 let revisions: Vec<_> = host.engine.ledger.policies.all().map(|it| it.number()).collect();
-                Ok((Census::take(host, "root"), revisions))
+                Ok((Census::take(host, "root"), revisions, host.engine.settings.retained_events))
             });
-            if let Ok((census, revisions)) = taken.await {
-                shared.insight.chronicle.book().age(census, &revisions);
+            if let Ok((census, revisions, retained)) = taken.await {
+                shared.insight.chronicle.book().age(census, &revisions, retained);
             }
         }
     };
-    tokio::join!(recall, sample);
+    _ = tokio::join!(recall_kills(&reader), sample);
 }
 
 /// The kills from before the host started, which the ledger still holds.
