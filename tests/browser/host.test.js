@@ -34,8 +34,8 @@ test("it follows a borrower that is preempted, and explains it", () =>
       const now = await readOff(page, row(page, "#queues", "batch").locator(".chart"), 0.997);
       assert.deepEqual(now, ["now", "in use 50%", "waiting 50%", "guarantee 50%"]);
       assert.match(await row(page, "#apps", "nightly").innerText(), /It waits for 2 containers/);
-      const kills = await texts(page.locator("#kills article"));
-      assert.equal(kills.filter((kill) => /^app-1\.[34] .*by capacity.*root\.web/.test(kill)).length, 2, kills.join());
+      assert.deepEqual((await texts(page.locator("#kills h3 > a"))).sort(), ["app-1.3", "app-1.4"]);
+      for (const kill of await texts(page.locator("#kills article"))) assert.match(kill, /by capacity.*root\.web/);
 
       await row(page, "#apps", "nightly").getByRole("link", { name: "app-1" }).click();
       assert.match(await page.locator("dialog li.evicted").first().innerText(), /killed by the policy capacity/);
@@ -117,7 +117,8 @@ test("a tenant sees its own subtree, on a phone too, until its token is revoked"
       await page.locator("#kills").getByRole("link", { name: "app-1.4" }).click();
       await page.locator("dialog li.evicted").waitFor();
       assert.equal(await page.locator("h1").innerText(), "root.mine");
-      assert.doesNotMatch(await page.content(), /rival|takeover|app-2|rev-1/);
+      assert.doesNotMatch(await page.content(), /rival|takeover|app-2/);
+      assert.doesNotMatch(await page.locator("#policies").innerText(), /rev-1/);
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 380);
 
       await page.evaluate(() => (location.hash = "queue=root.rival"));

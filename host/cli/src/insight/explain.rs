@@ -28,13 +28,18 @@ pub fn run(Arguments { subject, json, host }: Arguments) -> Result<()> {
         return Ok(text::print_json(&to_json(&explanation))?);
     }
     say(&explanation.summary)?;
+    let mut last_heading = String::new();
     for Chapter { time, text, count, containers, .. } in explanation.chapters {
         let whom = match (count as usize - containers.len(), containers.join(", ")) {
             (_, named) if named.is_empty() => named,
             (0, named) => format!(", {named}"),
             (more, named) => format!(", {named} and {more} more"),
         };
-        say(&format!("At {:.0} ({} ago){whom}:", timestamp(time), span(time, None)))?;
+        let heading = format!("At {:.0}{whom}", timestamp(time));
+        if heading != last_heading {
+            say(&format!("At {:.0} ({} ago){whom}:", timestamp(time), span(time, None)))?;
+            last_heading = heading;
+        }
         text.lines().try_for_each(|line| say(&format!("  {line}")))?;
     }
     Ok(())

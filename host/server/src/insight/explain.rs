@@ -1,5 +1,6 @@
 //! The core's explanations of the present, and the ledger's of the past, in the words of `simulate --explain`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use heddle_api::v1::{self, Chapter, Explanation};
@@ -100,7 +101,8 @@ fn gather(mut mishaps: Vec<(u64, ContainerKey, Lot)>, sight: &Sight) -> Vec<Chap
     let runs = mishaps.chunk_by(|one, next| one.2 == next.2 && next.0 - one.0 <= TOGETHER);
     let chapter = |run: &[(u64, ContainerKey, Lot)]| {
         let (text, preemption) = run[0].2.tell(sight);
-        let containers = run.iter().take(CONTAINERS_NAMED).map(|(_, key, _)| key.to_string()).collect();
+        let keys: BTreeSet<_> = run.iter().map(|(_, key, _)| key).collect();
+        let containers = keys.into_iter().take(CONTAINERS_NAMED).map(ContainerKey::to_string).collect();
         Chapter { time: run[0].0, text, count: run.len() as u32, containers, preemption }
     };
     let mut chapters: Vec<_> = runs.rev().take(CHAPTERS).map(chapter).collect();

@@ -10,7 +10,7 @@ use crate::Refusal;
 use crate::access::Caller;
 use crate::engine::Engine;
 use crate::ledger::{AppName, Ledger, is_within};
-use crate::policies::{Cause, RevisionName};
+use crate::policies::{Cause, RevisionName, UNREAD};
 
 /// A tenant, told from an earlier one of the same name by when it was added.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -91,10 +91,9 @@ impl Sight {
                 .map_or(Beneficiary::Unnamed, |(id, queue)| Beneficiary::App { name: AppName(id).to_string(), queue }),
             reason: Some(cause.reason.clone()),
         };
-        match &self.tenant {
-            Some((_, top)) => whole.seen_from(top, self.reads(owner)),
-            None => whole,
-        }
+        let Some((_, top)) = &self.tenant else { return whole };
+        let seen = whole.seen_from(top, self.reads(owner));
+        EvictionExplanation { reason: seen.reason.or(Some(UNREAD.into())), ..seen }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::engine::Engine;
 use crate::ledger::{AppName, Ledger, is_within};
 
 /// What a tenant is told in place of the reason that the cluster's policy gave.
-pub(super) const UNREAD: &str = "the cluster takes this room back";
+pub(crate) const UNREAD: &str = "the cluster takes this room back";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Author {

@@ -20,6 +20,7 @@ mod store;
 mod swaps;
 mod tally;
 
+pub(crate) use authors::UNREAD;
 pub use authors::{Author, Cause, Orderers};
 pub use change::{Change, Finding, record, record_finding, record_tenant};
 pub use deployment::{Deployment, after_rebuild, decide, follow_registry, note_faults};

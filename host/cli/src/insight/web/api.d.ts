@@ -54,6 +54,7 @@ interface App {
 interface Kill {
   time: number;
   queue: string;
+  app: string;
   container: string;
   node: string;
   text: string;
@@ -72,7 +73,7 @@ interface Revision {
   pushed_by: string;
   promoted?: number;
   needs_approval: boolean;
-  rollback?: { time: number; reason: string };
+  rollback?: { time: number; by: string; reason: string };
   faults: number;
   recent_faults: Fault[];
   shadow?: Shadow;

@@ -5,6 +5,7 @@ import { address, link, make, table, tabs, tag, view } from "./dom.js";
 import { ago, amount, amounts, counted, duration, explained, number, prose, resourceName, theirs } from "./words.js";
 
 const DISAGREEMENTS = 6;
+const MOMENT_MS = 2000;
 
 /** @type {Record<string, string>} */
 const MOODS = { WAITING: "wary", RUNNING: "busy", SUCCEEDED: "good", FAILED: "bad", LIVE: "good", SHADOW: "shadow", ROLLED_BACK: "bad" };
@@ -34,12 +35,12 @@ export function tiles({ total, queues: [queue] }) {
     const end = Math.min(total[name], Math.max(2 * guarantee, used));
     return tile(resourceName(name), amount(name, used), of, meter({ used, guarantee, pending }, end));
   });
-  const isWaiting = Object.values(queue.pending).some(Boolean) || queue.apps_waiting > 0;
-  const wait = isWaiting ? `longest wait: ${duration(queue.longest_wait_ms)}` : "nothing is asked for";
+  const asked = amounts(queue.pending);
+  const wait = asked || queue.apps_waiting > 0 ? duration(queue.longest_wait_ms) : "none";
   return [
     ...resources,
-    tile("apps running", number(queue.apps_running)),
-    tile("apps waiting", number(queue.apps_waiting), tag("small", wait)),
+    tile("apps running", number(queue.apps_running), tag("small", `and ${number(queue.apps_waiting)} waiting`)),
+    tile("longest wait", wait, tag("small", asked && `${asked} asked for`)),
     tile("preempted", number(queue.preemptions), tag("small", "since the host started")),
   ];
 }
@@ -101,16 +102,32 @@ export function apps({ apps, now }) {
 
 /** @param {Overview} overview */
 export function kills({ kills, now }) {
-  const item = (/** @type {Kill} */ { time, queue, container, node, text, preemption }) => {
+  const item = (/** @type {Kill[]} */ alike) => {
+    const { time, queue, node, text, preemption } = alike[0];
+    const names = alike.map(({ container }) => container).sort(new Intl.Collator("en", { numeric: true }).compare);
+    const nodes = new Set(alike.map((kill) => kill.node)).size;
+    const where = tag("small", "in ", queueLink(queue), " on ", nodes > 1 ? counted(nodes, "node") : theirs(node));
     const by = preemption && `by ${[preemption.revision, preemption.policy, preemption.version].filter(Boolean).join(" ")}`;
     const whom = preemption?.beneficiary ? ` for ${preemption.beneficiary}` : "";
     return tag(
       "article",
-      tag("h3", explained(container), tag("small", "in ", queueLink(queue), " on ", theirs(node)), ago(time, now)),
+      tag("h3", ...names.map((name) => explained(name)), where, ago(time, now)),
       tag("p", ...prose(preemption ? `Preempted ${by}${whom}${preemption.reason ? `: ${preemption.reason}` : "."}` : text)),
     );
   };
-  return kills.length ? kills.map(item) : [none("Nothing has been killed.")];
+  return kills.length ? together(kills).map(item) : [none("Nothing has been killed.")];
+}
+
+/** @param {Kill[]} kills newest first; those of one app, for one reason and at one moment, go in one list */
+function together(kills) {
+  /** @type {Kill[][]} */
+  const lists = [];
+  for (const kill of kills) {
+    const list = lists.find(([first]) => first.app === kill.app && first.text === kill.text && first.time - kill.time < MOMENT_MS);
+    if (list) list.push(kill);
+    else lists.push([kill]);
+  }
+  return lists;
 }
 
 /** @param {Overview} overview */
@@ -134,7 +151,7 @@ function revision(it, now) {
     "article",
     tag("h3", ...title, ago(it.promoted ?? it.rollback?.time ?? it.pushed, now)),
     tag("p.soft", ...prose(`${it.roles.join(", ")} on ${it.queue} · pushed by ${it.pushed_by} · ${it.digest}`)),
-    it.rollback && tag("p.bad", ...prose(`Rolled back: ${it.rollback.reason}`)),
+    it.rollback && tag(it.rollback.by ? "p" : "p.bad", ...prose(`Rolled back: ${it.rollback.reason}`)),
     ...it.recent_faults.slice(-1).map(({ message }) => tag("p.bad", theirs(`${counted(it.faults, "fault")}, lately: ${message}`))),
     ...(it.shadow ? shadow(it.shadow, it.state === "SHADOW", now) : []),
   );

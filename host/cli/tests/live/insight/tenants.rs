@@ -37,7 +37,8 @@ fn no_view_names_what_is_outside_a_tenants_subtree() {
     let admin = cluster.heddle(&["user", "add", "boss", "--admin"]).line();
     let views = all_views(&cluster, &admin, &victim.id);
     assert_mentions(&views.concat(), &foreign);
-    assert_mentions(&cluster.heddle_as(&token, &["explain", &victim.id]).success(), &["an app outside your queues"]);
+    let own = cluster.heddle_as(&token, &["explain", &victim.id]).success();
+    assert_mentions(&own, &["for an app outside your queues: the cluster takes this room back"]);
 }
 
 #[test]

@@ -6,9 +6,8 @@ use heddle_sdk::Millis;
 use super::{Hearing, path};
 use crate::host::Handle;
 use crate::ledger::AppName;
-use crate::policies::authors::UNREAD;
 use crate::policies::tally::{Difference, Disagreement, RECENT_DISAGREEMENTS, Tally};
-use crate::policies::{Change, FaultNote, Revision};
+use crate::policies::{Change, FaultNote, Revision, UNREAD};
 use crate::{Host, Input};
 
 /// Of each kind in one round, so that none crowds the others out.
