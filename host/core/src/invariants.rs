@@ -39,6 +39,11 @@ impl State {
         !(self.config.emulate_hadoop && self.config.preemption.lazy)
     }
 
+    /// Hadoop also passes a maximum by trading a reservation that it has on a shared partition.
+    fn keeps_maxima(&self) -> bool {
+        self.keeps_limits() && !(self.config.emulate_hadoop && self.partitions.iter().any(|it| it.shared))
+    }
+
     fn allowed(&self, holder: Holder, limit: Resources) -> Resources {
         self.excused.get(&holder).map_or(limit, |held| held.each_max(limit))
     }
@@ -134,7 +139,7 @@ impl State {
                 (count.holdings, count.killable),
             )?;
             let allowed = self.allowed(Holder::Queue(QueueId(id), partition), books.share.maximum);
-            if self.keeps_limits() && !self.calculator().fits(books.used - count.borrowed, allowed) {
+            if self.keeps_maxima() && !self.calculator().fits(books.used - count.borrowed, allowed) {
                 return Err(format!(
                     "{} holds {:?}, over its maximum of {:?}",
                     config.path, books.used, books.share.maximum

@@ -136,6 +136,13 @@ fn lazy_preemption_kills_before_it_reuses_room() {
 }
 
 #[test]
+fn a_reservation_on_a_shared_partition_buys_no_room_past_a_maximum() {
+    // The queue's maximum has room for three.
+    let (hadoop, ours) = both("traded-reservation", &[]);
+    assert_eq!((count(&hadoop, "allocate", "trader"), count(&ours, "allocate", "trader")), (4, 3));
+}
+
+#[test]
 fn a_killable_container_is_counted_once() {
     // Hadoop leaves killable containers running while others wait, and warns a further one.
     let (hadoop, ours) = both("killable-twice", &[]);

@@ -1,6 +1,6 @@
 //! The last word on a proposal: whatever the search found, no user limit or maximum is passed.
 
-use heddle_sdk::{AppId, ContainerId, ContainerState, QueueId, Resources};
+use heddle_sdk::{AppId, ContainerId, ContainerState, PartitionId, QueueId, Resources};
 
 use super::{Offer, Proposal};
 use crate::Decision;
@@ -48,7 +48,7 @@ impl State {
         let app = &self.apps[proposal.app];
         let size = app.asks[proposal.ask].size.cut::<N>();
         let releases = !proposal.kill.is_empty() || proposal.instead_of.is_some();
-        let released_under = |top| if releases { self.released_under(top, proposal).cut::<N>() } else { Resources::ZERO };
+        let released_under = |top| if releases { self.released_under(top, offer.partition, proposal).cut::<N>() } else { Resources::ZERO };
         let used = self.leaf(app.queue).members[app.member].books.get(offer.partition).used.cut::<N>();
         let limit = self.user_limit::<N>(app.queue, app.member, offer.partition, offer.mode);
         if offer.scale(self).exceeds(used - released_under(app.queue), limit) {
@@ -67,11 +67,14 @@ impl State {
         true
     }
 
-    /// Hadoop credits every queue with the killed containers, though they were another's.
+    /// Hadoop credits every queue with what is released, though it was another's or on another partition.
     #[inline(never)]
-    fn released_under(&self, top: QueueId, proposal: &Proposal) -> Resources {
+    fn released_under(&self, top: QueueId, partition: PartitionId, proposal: &Proposal) -> Resources {
         let released = proposal.kill.iter().chain(&proposal.instead_of).map(|&id| &self.containers[id]);
-        let counted = released.filter(|container| self.config.emulate_hadoop || self.is_within(container.queue, top));
+        let counted = released.filter(|container| {
+            let is_here = self.nodes[container.node.index()].partition == partition;
+            self.config.emulate_hadoop || (is_here && self.is_within(container.queue, top))
+        });
         counted.map(|container| self.containers.size(container)).sum()
     }
 

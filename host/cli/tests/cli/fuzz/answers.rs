@@ -1,6 +1,7 @@
 //! A policy that answers at random, mostly with ids that exist, on random clusters.
 
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use heddle_core::{Fault, Identity, Policy, Revision, Role, Swap};
@@ -158,21 +159,27 @@ impl Observer for Promises {
     }
 }
 
-#[test]
-fn answers() {
-    let (mut promises, catalog) = (Promises::default(), catalog().native());
-    for case in cases(150) {
+impl Promises {
+    fn try_case(&mut self, case: u64) {
         let mut dice = Dice::new(case);
         let workload = Workload { until: Some(240_000), ..random_cluster(dice.roll(), Features::ALL) };
         let trace = Trace { workload, ..Trace::default() };
-        let (mut scheduler, _) = Setup::default().scheduler(&trace, "fuzz", &catalog).unwrap();
+        let (mut scheduler, _) = Setup::default().scheduler(&trace, "fuzz", &catalog().native()).unwrap();
         let queue = if dice.one_in(3) { "root".into() } else { dice.pick(&scheduler.config().queues).path.clone() };
-        (promises.case, promises.scope) = (case, queue.clone());
+        (self.case, self.scope) = (case, queue.clone());
         let revision = Revision { number: 1, confined: queue != "root" && !dice.one_in(3), queue };
         scheduler.swap(Swap::new(Vec::new(), vec![(revision, Box::new(Wild::new(dice)))])).unwrap();
-        heddle_lab::simulate(&trace.workload, &mut scheduler, Pace::SkipIdleTicks, &mut promises).unwrap();
+        heddle_lab::simulate(&trace.workload, &mut scheduler, Pace::SkipIdleTicks, self).unwrap();
     }
+}
+
+#[test]
+fn answers() {
+    let mut promises = Promises::default();
+    let fails = |&case: &u64| catch_unwind(AssertUnwindSafe(|| promises.try_case(case))).is_err();
+    let failed: Vec<_> = cases(150).filter(fails).collect();
     let Promises { case, kills, refusals, .. } = promises;
     println!("answers: {} clusters, {kills} kills, {refusals} answers refused", case + 1);
+    assert!(failed.is_empty(), "cases {failed:?}");
     assert!(kills > 0 && refusals > 0);
 }

@@ -1,7 +1,7 @@
 //! Seeded fuzzing of our parsers, and of the checks on policies' answers.
 //!
 //! By default each target tries a fixed few cases. `HEDDLE_FUZZ_SECONDS=60 cargo test --test cli fuzz -- --nocapture`
-//! runs each for that long, and `HEDDLE_FUZZ_SEED` picks other cases.
+//! runs each for that long, `HEDDLE_FUZZ_SEED` picks other cases, and `HEDDLE_FUZZ_CASE` repeats the one that failed.
 
 mod answers;
 mod direct;
@@ -47,7 +47,8 @@ fn setting(name: &str) -> Option<u64> {
 
 fn cases(few: u64) -> impl Iterator<Item = u64> {
     let end = setting("HEDDLE_FUZZ_SECONDS").map(|seconds| Instant::now() + Duration::from_secs(seconds));
-    (0..).take_while(move |&case| end.map_or(case < few, |end| Instant::now() < end))
+    let (first, few) = setting("HEDDLE_FUZZ_CASE").map_or((0, few), |case| (case, 1));
+    (first..).take_while(move |&case| end.map_or(case < first + few, |end| Instant::now() < end))
 }
 
 /// Mutates `samples`, and fails if `read` panics. An input that `read` refuses in new words becomes a sample too, which
