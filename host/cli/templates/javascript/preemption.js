@@ -16,7 +16,9 @@ export default policy({
     for (const [partition, top] of round.queues[0].shares.entries()) {
       const leaves = round.queues.filter((queue) => queue.isLeaf).map((leaf) => ({ leaf, ...leaf.shares[partition] }));
       const due = total(leaves.map(({ demand, guarantee, used }) => eachMin(demand, minus(guarantee, used))));
-      let wanted = eachMin(minus(due, minus(top.guarantee, top.used)), round.cap);
+      // On a subtree, the policy above says how much must go to the queues outside it.
+      const owed = round.owed.filter((debt) => debt.partition === partition).map((debt) => debt.amount);
+      let wanted = eachMin(total([minus(due, minus(top.guarantee, top.used)), ...owed]), round.cap);
       for (let { leaf, guarantee, used } of leaves) {
         if (scale.share(wanted) === 0 || !scale.exceeds(used, guarantee)) continue;
         for (const task of sortedBy(tasksIn(cluster, leaf, partition), victimKey)) {

@@ -19,7 +19,9 @@ class MyPolicy(heddle.Preemption):
         for partition, top in enumerate(round.queues[0].shares):
             leaves = [(queue, queue.shares[partition]) for queue in round.queues if queue.is_leaf]
             due = total(each_min(share.demand, minus(share.guarantee, share.used)) for _, share in leaves)
-            wanted = each_min(minus(due, minus(top.guarantee, top.used)), round.cap)
+            # On a subtree, the policy above says how much must go to the queues outside it.
+            owed = [debt.amount for debt in round.owed if debt.partition == partition]
+            wanted = each_min(total([minus(due, minus(top.guarantee, top.used)), *owed]), round.cap)
             for leaf, share in leaves:
                 kept = share.used
                 if scale.share(wanted) > 0 and scale.exceeds(kept, share.guarantee):
