@@ -110,9 +110,10 @@ pub fn title(partition: &str) -> String {
     if partition.is_empty() { String::new() } else { format!("Nodes labelled {}:\n", text::printable(partition)) }
 }
 
-/// Each queue's own name, after the lines that join it to its ancestors.
+/// Each queue's own name, after the lines that join it to its ancestors. The top of a subtree has its whole path.
 pub fn branches<'a>(paths: impl Iterator<Item = &'a str> + Clone) -> impl Iterator<Item = String> {
-    let parent = |path: &'a str| path.rsplit_once('.').map(|(parent, _)| parent);
+    let top = paths.clone().next();
+    let parent = move |path: &'a str| path.rsplit_once('.').filter(|_| Some(path) != top).map(|(parent, _)| parent);
     let last_child: HashMap<_, _> = paths.clone().map(|path| (parent(path), path)).collect();
     paths.map(move |path| {
         let is_last = |path| parent(path).map(|parent| last_child.get(&Some(parent)) == Some(&path));
@@ -120,7 +121,7 @@ pub fn branches<'a>(paths: impl Iterator<Item = &'a str> + Clone) -> impl Iterat
         let mut parts: Vec<_> = ancestors.filter_map(is_last).map(|last| if last { "   " } else { "│  " }).collect();
         parts.reverse();
         parts.extend(is_last(path).map(|last| if last { "└─ " } else { "├─ " }));
-        parts.extend(path.rsplit('.').next());
+        parts.extend(if Some(path) == top { top } else { path.rsplit('.').next() });
         parts.concat()
     })
 }

@@ -54,6 +54,7 @@ fn no_command_shows_another_tenants_names() {
             );
         }
     }
+    assert_mentions(&site.birch("queues").success(), &["\nroot.birch "]);
     assert_mentions(&site.admin("explain app-1.4").success(), &["amber"]);
     for line in ["metrics", "history export", "snapshot", "simulate @history --json"] {
         let shown = site.birch(line).success();
