@@ -1,6 +1,7 @@
 //! Swaps at random moments under load. `HEDDLE_SWAPS=1000` gives the full run, and `HEDDLE_SEED` another one.
 
 use std::collections::BTreeSet;
+use std::time::Instant;
 use std::{fs, thread};
 
 use heddle_api::v1::{PromoteRequest, RollBackRequest};
@@ -88,9 +89,17 @@ impl Storm {
         }
     }
 
-    fn swap_and_kill(&mut self) {
+    /// Returns how long it took.
+    fn swap(&mut self) -> Duration {
+        let (swap, began) = (self.next_swap(), Instant::now());
+        assert!(swap());
+        began.elapsed()
+    }
+
+    /// The kill falls before, within or just after a swap that takes the `usual` time.
+    fn swap_and_kill(&mut self, usual: Duration) {
         let (before, swap) = (self.cluster.status().live, thread::spawn(self.next_swap()));
-        thread::sleep(Duration::from_micros(self.random.random_range(0..5000)));
+        thread::sleep(usual.mul_f64(self.random.random_range(0.0..1.5)));
         self.cluster.kill();
         let was_acknowledged = swap.join().unwrap();
         self.cluster.restart();
@@ -121,10 +130,10 @@ fn swaps_and_kills_of_the_host_lose_no_app_and_break_no_rule() {
     let (mut storm, swaps) = (Storm::new(&[]), setting("HEDDLE_SWAPS", 150));
     for swap in 1..=swaps {
         storm.load();
-        assert!(storm.next_swap()());
+        let took = storm.swap();
         if swap % 25 == 0 {
             storm.load();
-            storm.swap_and_kill();
+            storm.swap_and_kill(took);
         }
     }
     (0..2).for_each(|queue| storm.drain(queue));
@@ -157,7 +166,7 @@ fn memory_stays_flat_through_swaps() {
     let mut resident = Vec::new();
     for _ in 0..swaps {
         storm.load();
-        assert!(storm.next_swap()());
+        storm.swap();
         resident.push(storm.resident_kib());
     }
     // The least of each third leaves out what a swap or a round holds for a moment.
