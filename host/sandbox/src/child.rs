@@ -39,6 +39,22 @@ pub fn this_program() -> PathBuf {
     if running.exists() { running.into() } else { std::env::current_exe().unwrap_or_default() }
 }
 
+/// Keeps a child, and the threads that it starts from now on, off one of our processors. However low its priority, the
+/// kernel would let it finish its turn there while scheduling waits.
+#[cfg(target_os = "linux")]
+pub fn spare_a_processor(child: u32) {
+    use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+    let child = nix::unistd::Pid::from_raw(child as i32);
+    let Ok(mut processors) = sched_getaffinity(child) else { return };
+    let first = (0..CpuSet::count()).find(|&number| processors.is_set(number) == Ok(true));
+    // The kernel refuses to take away the only one.
+    _ = processors.unset(first.unwrap_or(0)).and_then(|()| sched_setaffinity(child, &processors));
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn spare_a_processor(_: u32) {}
+
 impl Caps {
     /// `program SUBCOMMAND SECONDS BYTES`, with an empty environment.
     pub fn command(self, program: &Path, subcommand: &str) -> Command {

@@ -9,7 +9,7 @@ use std::thread;
 use wasmtime::Engine;
 use wasmtime::component::Component;
 
-use crate::child::{Caps, Overrun};
+use crate::child::{Caps, Overrun, spare_a_processor};
 use crate::shape::{self, Excess};
 use crate::{Compiled, LoadError, Quota, Sandbox, direct, engine};
 
@@ -63,11 +63,7 @@ impl Sandbox {
         let _turn = quota.map(Quota::turn_to_compile);
         let component = match keep.and_then(|file| self.kept(file)) {
             Some(component) => component,
-            None => {
-                let seconds = quota.map_or(ADMINISTRATORS_SECONDS, |quota| quota.allowance().compile_seconds);
-                let machine_code = self.ask_child(bytes, Caps { seconds, memory_bytes: MEMORY_BYTES })?;
-                self.adopt(&machine_code, keep)?
-            }
+            None => self.adopt(&self.ask_child(bytes, quota)?, keep)?,
         };
         let compiled = self.examine(&component, bytes, quota);
         if let (Err(_), Some(file)) = (&compiled, keep) {
@@ -94,11 +90,16 @@ impl Sandbox {
         keep.and_then(store).map_or_else(from_memory, Ok).map_err(LoadError::engine)
     }
 
-    fn ask_child(&self, bytes: &[u8], caps: Caps) -> Result<Vec<u8>, LoadError> {
+    fn ask_child(&self, bytes: &[u8], quota: Option<&Quota>) -> Result<Vec<u8>, LoadError> {
+        let seconds = quota.map_or(ADMINISTRATORS_SECONDS, |quota| quota.allowance().compile_seconds);
+        let caps = Caps { seconds, memory_bytes: MEMORY_BYTES };
         let broken = |error: io::Error| LoadError::Engine(format!("its compiler: {error}"));
         let mut command = caps.command(&self.program, COMPILE_COMMAND);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(broken)?;
+        if quota.is_some() {
+            spare_a_processor(child.id());
+        }
         let (mut input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
 
         let most = MACHINE_CODE_BYTES.min(SWELLING * SMALLEST_COUNTED.max(bytes.len() as u64));

@@ -6,6 +6,8 @@ use heddle_api::v1::job_event::Event;
 use heddle_api::v1::job_input::Part;
 use heddle_api::v1::jobs_client::JobsClient;
 use heddle_api::v1::{JobCommand, JobFile, JobInput};
+use nix::sched::{CpuSet, sched_getaffinity};
+use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 use super::{Site, connect, tasks, words};
@@ -154,6 +156,11 @@ fn a_job_shows_progress_has_no_environment_and_ends_when_cancelled() {
     let child = wait_for("the child", || children(&site).pop());
     assert_eq!(fs::read(format!("/proc/{child}/environ")).unwrap(), b"");
     assert_eq!(fs::read_dir(format!("/proc/{child}/fd")).unwrap().count(), 3);
+    let processors = |process: u32| {
+        let allowed = sched_getaffinity(Pid::from_raw(process as i32)).unwrap();
+        (0..CpuSet::count()).filter(|&number| allowed.is_set(number).unwrap()).count()
+    };
+    assert_eq!(processors(child.parse().unwrap()), (processors(site.daemon.process.id()) - 1).max(1));
 
     assert_mentions(&site.birch("job cancel 1 --user amber").refusal(), &["no job"]);
     site.amber("job cancel 1").success();

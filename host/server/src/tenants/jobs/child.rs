@@ -7,7 +7,7 @@ use std::process::Stdio;
 
 use heddle_api::v1::job_event::Event;
 use heddle_api::v1::{JobEvent, JobInput};
-use heddle_sandbox::child::{Caps, Overrun, this_program};
+use heddle_sandbox::child::{Caps, Overrun, spare_a_processor, this_program};
 use prost::Message;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
@@ -31,7 +31,9 @@ impl Child {
         socket.set_nonblocking(true)?;
         let mut command = Command::from(caps.command(&this_program(), JOB_COMMAND));
         command.stdin(OwnedFd::from(theirs)).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-        Ok(Self { process: command.spawn()?, socket: UnixStream::from_std(socket)?, caps })
+        let process = command.spawn()?;
+        process.id().into_iter().for_each(spare_a_processor);
+        Ok(Self { process, socket: UnixStream::from_std(socket)?, caps })
     }
 
     /// A child that no longer reads has died, and [`run`](Self::run) says why.
