@@ -63,7 +63,9 @@ enum Part {
     Allocations,
     /// The pause for a swap at 10,000 apps, and the time from a push to a live policy
     Swaps,
-    /// The memory of 100 idle tenants, and what 10 that misbehave cost the others
+    /// The memory of 100 idle tenants
+    Idle,
+    /// What 10 of 100 tenants that misbehave cost the others
     Tenants,
     /// Each call and each command on a full `small` cluster
     Small,
@@ -88,7 +90,8 @@ fn main() -> Result<()> {
             Part::Agents => runtime.block_on(parts::agents(scale)),
             Part::Allocations => runtime.block_on(parts::allocations(scale)),
             Part::Swaps => swapping::measure(scale),
-            Part::Tenants => runtime.block_on(tenants::measure(scale)),
+            Part::Idle => runtime.block_on(tenants::idle()),
+            Part::Tenants => runtime.block_on(tenants::time_to_allocation(scale)),
             Part::Small => runtime.block_on(parts::latencies("small", scale)),
             Part::Large => runtime.block_on(parts::latencies("large", scale)),
         }?;

@@ -62,11 +62,9 @@ impl Site {
     }
 }
 
-pub async fn measure(scale: Scale) -> Result<()> {
-    for policy in ["fair", "capacity"] {
-        idle_memory(policy).await?;
-    }
-    time_to_allocation(scale).await
+pub async fn idle() -> Result<()> {
+    idle_memory("fair").await?;
+    idle_memory("capacity").await
 }
 
 async fn idle_memory(policy: &str) -> Result<()> {
@@ -84,7 +82,7 @@ async fn idle_memory(policy: &str) -> Result<()> {
     Ok(())
 }
 
-async fn time_to_allocation(scale: Scale) -> Result<()> {
+pub async fn time_to_allocation(scale: Scale) -> Result<()> {
     heading(format_args!("{TENANTS} tenants: from a submission by one of the other 90 to hearing of its container"));
     let site = Site::start().await?;
     let (others, the_ten) = site.tenants.split_at(TENANTS - MISBEHAVING);
