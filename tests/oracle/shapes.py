@@ -14,7 +14,7 @@ Workload = dict[str, Any]
 class Case(NamedTuple):
     description: str
     make: Callable[[int], Workload]
-    policy: str | None = None
+    policies: tuple[str, ...] = ()
 
 
 def huge(seed: int, shrink: int = 1) -> Workload:
@@ -66,7 +66,7 @@ def full(seed: int) -> Workload:
 
 
 def labels_and_locality(seed: int) -> Workload:
-    """A fifth of the nodes are a shared partition, and a fifth an exclusive one. Half of the other apps prefer nodes."""
+    """A fifth of the nodes are a shared partition, and a fifth an exclusive one. Half of other apps prefer nodes."""
     made, rng = workload(seed, SHAPES["large"]), random.Random(seed)
     settings, machine = made["settings"], made["nodes"][0] | {"count": 50}
     labels: list[dict[str, Any]] = [{}, {}, {}, {"label": "shared", "exclusive": False}, {"label": "own"}]
@@ -106,14 +106,18 @@ def every_selector(seed: int) -> Workload:
     return made
 
 
-CASES = {
-    "huge": Case("50,000 nodes, 10,000 queues, 100,000 apps, 2 million live containers", huge),
-    "tenth": Case("A tenth of that", lambda seed: huge(seed, shrink=10)),
-    "fair": Case("10,000 apps in one `fair` queue", lambda seed: one_queue(seed, "fair")),
-    "users": Case("3,000 users at their limits in one queue", users_at_limits),
-    "full": Case("5,000 full nodes where nothing fits, for two minutes", full),
-    "labels": Case("`large` with labels and locality", labels_and_locality),
-    "selectors": Case("`preempt` with every selector on", every_selector),
-    "fair-share": Case("`large` under `fair-share`", lambda seed: workload(seed, SHAPES["large"]), "fair-share"),
-    "least-waste": Case("`preempt` under `least-waste`", lambda seed: workload(seed, SHAPES["preempt"]), "least-waste"),
-}
+def standard(name: str) -> Callable[[int], Workload]:
+    return lambda seed: workload(seed, SHAPES[name])
+
+
+CASES = [
+    Case("50,000 nodes, 10,000 queues, 100,000 apps, 2 million live containers", huge),
+    Case("A tenth of that", lambda seed: huge(seed, shrink=10)),
+    Case("10,000 apps in one `fair` queue", lambda seed: one_queue(seed, "fair")),
+    Case("3,000 users at their limits in one queue", users_at_limits),
+    Case("5,000 full nodes where nothing fits, for two minutes", full),
+    Case("`large` with labels and locality", labels_and_locality),
+    Case("`large` under `fair-share`", standard("large"), ("fair-share",)),
+    Case("`preempt` with every selector on", every_selector),
+    Case("`preempt` under `least-waste`", standard("preempt"), ("least-waste",)),
+]

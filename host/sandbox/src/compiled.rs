@@ -8,12 +8,11 @@ use wasmtime::component::{Component, InstancePre};
 
 use crate::bindings::roles::{app_order, manifest, preemption, protection, queue_order};
 use crate::child::Overrun;
-use crate::direct::{self, Direct};
 use crate::imports::Guest;
 use crate::instance::Instance;
 use crate::limits::{MEMORIES, TABLES};
 use crate::shape::DEFINITIONS;
-use crate::{Limits, Loaded, Quota, Sandbox};
+use crate::{Limits, Loaded, Quota, Sandbox, direct};
 
 /// The magic number, then a version whose last two bytes tell a module from a component.
 const MAGIC: &[u8] = b"\0asm";
@@ -132,11 +131,12 @@ impl Sandbox {
         if !is_plain(&description.name) || !is_plain(&description.version) {
             return Err(LoadError::BadName);
         }
-        let identity = Identity::new(&description.name, &description.version, &Compiled::digest(bytes));
-        let module = handle.get_module(&mut instance.store, direct::MODULE);
+        let digest = Compiled::digest(bytes);
+        let identity = Identity::new(&description.name, &description.version, &digest);
+        let module = direct::exposed_module(&component, &handle, &mut instance.store, &digest);
         Ok(Compiled {
             component,
-            module: module.and_then(|module| Direct::prepare(&module, [roles[0], roles[1]])),
+            module: module.filter(|_| self.takes_shortcuts),
             limits: self.limits,
             quota: None,
             identity: Arc::new(identity),

@@ -1,101 +1,84 @@
 //! Asks for keys without the component model, whose entry costs several times what a key does.
 //!
-//! Most components are one core module and some glue. That module is instantiated alone, under the same limits, and this
-//! file is the glue. It has only the imports that answer with a number. A policy whose key wants another is asked again as
-//! a component, and stays one.
+//! Most components are one core module and some glue. Where [`wiring`] finds that this is so, the module is instantiated
+//! alone, under the same limits, and this file is the glue. It answers only the imports that deal in numbers. A policy
+//! that wants another is started afresh as a component, as the contract allows, and stays one.
 
 use std::borrow::Cow;
 
-use heddle_core::Fault;
 use heddle_sdk::{AppFacts, KEY_PARTS, Key, QueueFacts, UserFacts};
-use wasmparser::{CanonicalFunction, CanonicalOption, Parser, Payload};
+use wasmtime::component::InstancePre as ComponentPre;
 use wasmtime::error::Context;
-use wasmtime::{Caller, Extern, InstancePre, Linker, Memory, Module, Result, Store, TypedFunc, bail, ensure};
+use wasmtime::{Caller, InstancePre, Linker, Memory, Module, Result, Store, TypedFunc, bail, ensure};
 
 use crate::bindings::heddle::policy::cluster::Host;
+use crate::bindings::roles::{app_order, queue_order};
 use crate::bindings::wit;
 use crate::imports::Guest;
+use crate::{Compiled, wiring};
 
-/// The name under which a component is made to export its module.
-pub(crate) const MODULE: &str = "heddle-core-module";
+pub(crate) const ANSWERED: [&str; 2] = ["now", "past-usage"];
+pub(crate) const MEMORY: &str = "memory";
+pub(crate) const REALLOC: &str = "cabi_realloc";
+pub(crate) const LOAD: &str = "heddle:policy/manifest@1.0.0#load";
+pub(crate) const QUEUE_KEY: &str = "heddle:policy/queue-order@1.0.0#queue-key";
+pub(crate) const APP_KEY: &str = "heddle:policy/app-order@1.0.0#app-key";
+pub(crate) const USER_KEY: &str = "heddle:policy/app-order@1.0.0#user-key";
 const CLUSTER: &str = "heddle:policy/cluster@1.0.0";
-const IMPORTS: [&str; 3] = ["now", "past-usage", "log"];
-const LOAD: &str = "heddle:policy/manifest@1.0.0#load";
-const QUEUE_KEY: &str = "heddle:policy/queue-order@1.0.0#queue-key";
-const APP_KEY: &str = "heddle:policy/app-order@1.0.0#app-key";
-const USER_KEY: &str = "heddle:policy/app-order@1.0.0#user-key";
 
-/// The component with its first module among its exports, if that module may be able to stand alone. One compilation then
-/// serves both ways of calling it.
+/// A larger one holds an interpreter, whose key costs far more than the way in.
+const LARGEST_COMPONENT: usize = 4 << 20;
+
+/// The function that frees another's answer.
+pub(crate) fn release_of(function: &str) -> String {
+    format!("cabi_post_{function}")
+}
+
+/// No component holds its own digest, so none can export a module of its choice under this name.
+fn export_name(digest: &str) -> String {
+    digest.replace(':', "")
+}
+
+/// The component with its first module among its exports, if that can stand alone. One compilation then serves both ways
+/// of calling it.
 pub(crate) fn expose_module(component: &[u8]) -> Cow<'_, [u8]> {
-    if !may_stand_alone(component).unwrap_or(false) {
+    if component.len() > LARGEST_COMPONENT || !wiring::first_module_stands_alone(component) {
         return component.into();
     }
-    let (export_section, core_module) = (11, [0x00, 0x11]);
-    let export = [&[1, 0, MODULE.len() as u8], MODULE.as_bytes(), &core_module, &[0, 0]].concat();
+    let (export_section, core_module, name) = (11, [0x00, 0x11], export_name(&Compiled::digest(component)));
+    let export = [&[1, 0, name.len() as u8], name.as_bytes(), &core_module, &[0, 0]].concat();
     [component, &[export_section, export.len() as u8], &export].concat().into()
 }
 
-fn may_stand_alone(component: &[u8]) -> wasmparser::Result<bool> {
-    let (mut modules, mut gives_keys) = (0, false);
-    for payload in Parser::new(0).parse_all(component) {
-        match payload? {
-            Payload::ComponentSection { .. } if modules == 0 => return Ok(false),
-            Payload::ModuleSection { .. } => modules += 1,
-            Payload::ImportSection(imports) if modules == 1 => {
-                for import in imports.into_imports() {
-                    if import?.module != CLUSTER {
-                        return Ok(false);
-                    }
-                }
-            }
-            Payload::ExportSection(exports) if modules == 1 => {
-                for export in exports {
-                    let name = export?.name;
-                    gives_keys |= name == QUEUE_KEY || name == APP_KEY;
-                    if name == "_initialize" || (name.starts_with("cabi_post_") && name.ends_with("-key")) {
-                        return Ok(false);
-                    }
-                }
-            }
-            Payload::ComponentCanonicalSection(functions) => {
-                for function in functions {
-                    if let CanonicalFunction::Lift { options, .. } | CanonicalFunction::Lower { options, .. } = function?
-                        && options.iter().any(|it| matches!(it, CanonicalOption::UTF16 | CanonicalOption::CompactUTF16))
-                    {
-                        return Ok(false);
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-    Ok(gives_keys)
+/// The module that [`expose_module`] exported, ready to start. `instance` is one of `component`, whose digest that is.
+pub(crate) fn exposed_module(
+    component: &ComponentPre<Guest>,
+    instance: &wasmtime::component::Instance,
+    store: &mut Store<Guest>,
+    digest: &str,
+) -> Option<InstancePre<Guest>> {
+    let module = instance.get_module(&mut *store, export_name(digest).as_str())?;
+    // Only the component says what the numbers mean, so it must have the contract's types.
+    let queues = queue_order::GuestIndices::new(component).map(|role| role.load(&mut *store, instance).is_ok());
+    let apps = app_order::GuestIndices::new(component).map(|role| role.load(&mut *store, instance).is_ok());
+    let is_typed = queues.unwrap_or(true) && apps.unwrap_or(true);
+    linker(&module).ok()?.instantiate_pre(&module).ok().filter(|_| is_typed)
 }
 
 fn linker(module: &Module) -> Result<Linker<Guest>> {
     let mut linker = Linker::new(module.engine());
-    for import in module.imports().filter(|import| !IMPORTS.contains(&import.name())) {
+    for import in module.imports().filter(|import| !ANSWERED.contains(&import.name())) {
         let signature = import.ty().func().context("it imports something other than a function")?.clone();
         linker.func_new(import.module(), import.name(), signature, |mut caller: Caller<Guest>, _, _| {
             caller.data_mut().needs_component = true;
-            bail!("it read the cluster while it was starting")
+            bail!("only its component has that import")
         })?;
     }
     linker.func_wrap(CLUSTER, "now", |mut caller: Caller<Guest>| caller.data_mut().now())?;
     linker.func_wrap(CLUSTER, "past-usage", |mut caller: Caller<Guest>, kind: u32, id: u32, half_life: u64| {
         let kinds = [wit::Subject::Queue, wit::Subject::User, wit::Subject::App];
-        caller.data_mut().past_usage(kinds.get(kind as usize).context("invalid subject")?(id), half_life)
-    })?;
-    linker.func_wrap(CLUSTER, "log", |mut caller: Caller<Guest>, at: u32, length: u32| {
-        let Some(Extern::Memory(memory)) = caller.get_export("memory") else { bail!("it exports no memory") };
-        let (memory, guest) = memory.data_and_store_mut(&mut caller);
-        let line = memory.get(at as usize..).and_then(|rest| rest.get(..length as usize));
-        let line = line.context("string pointer/length out of bounds of memory")?;
-        if line.len() > guest.limits.answer_bytes {
-            return Err(Fault::Refused("it is larger than the limit".into()).into());
-        }
-        guest.log(str::from_utf8(line)?.into())
+        let Some(subject) = kinds.get(kind as usize) else { bail!("unexpected discriminant: {kind}") };
+        caller.data_mut().past_usage(subject(id), half_life)
     })?;
     Ok(linker)
 }
@@ -114,33 +97,21 @@ pub(crate) struct Direct {
 }
 
 impl Direct {
-    /// `None` unless the module has all that its component's `roles` need: of ordering queues, and of ordering apps.
-    pub fn prepare(module: &Module, roles: [bool; 2]) -> Option<InstancePre<Guest>> {
-        let needed = [("memory", true), ("cabi_realloc", true), (LOAD, true)];
-        let keys = [(QUEUE_KEY, roles[0]), (APP_KEY, roles[1]), (USER_KEY, roles[1])];
-        let is_whole = needed.iter().chain(&keys).all(|(name, needed)| !needed || module.get_export(name).is_some());
-        linker(module).ok()?.instantiate_pre(module).ok().filter(|_| is_whole)
-    }
-
-    /// For settings that the component has accepted already.
+    /// For settings that the component has accepted already. It makes the calls that wasmtime would, in the same order.
     pub fn start(module: &InstancePre<Guest>, store: &mut Store<Guest>, settings: &[(String, String)]) -> Result<Self> {
         let instance = module.instantiate(&mut *store)?;
-        let memory = instance.get_memory(&mut *store, "memory").context("it exports no memory")?;
-        let realloc = instance.get_typed_func::<(u32, u32, u32, u32), u32>(&mut *store, "cabi_realloc")?;
-        let mut give = |bytes: &[u8], alignment| -> Result<u32> {
-            let at = realloc.call(&mut *store, (0, 0, alignment, bytes.len() as u32))?;
-            memory.write(&mut *store, at as usize, bytes)?;
-            Ok(at)
-        };
-        let mut list = Vec::new();
-        for text in settings.iter().flat_map(|(name, value)| [name, value]) {
-            list.extend([give(text.as_bytes(), 1)?, text.len() as u32].map(u32::to_le_bytes).as_flattened());
+        let memory = instance.get_memory(&mut *store, MEMORY).context("it exports no memory")?;
+        let realloc = instance.get_typed_func::<(u32, u32, u32, u32), u32>(&mut *store, REALLOC)?;
+        let list = realloc.call(&mut *store, (0, 0, 4, 16 * settings.len() as u32))?;
+        let texts = settings.iter().flat_map(|(name, value)| [name, value]);
+        for (entry, text) in (list as usize..).step_by(8).zip(texts) {
+            let at = realloc.call(&mut *store, (0, 0, 1, text.len() as u32))?;
+            memory.write(&mut *store, at as usize, text.as_bytes())?;
+            memory.write(&mut *store, entry, [at, text.len() as u32].map(u32::to_le_bytes).as_flattened())?;
         }
-        let list = give(&list, 4)?;
         let load = instance.get_typed_func::<(u32, u32), u32>(&mut *store, LOAD)?;
         let answer = load.call(&mut *store, (list, settings.len() as u32))?;
-        ensure!(memory.data(&*store).get(answer as usize) == Some(&0), "it refused settings that it had accepted");
-        if let Ok(release) = instance.get_typed_func::<u32, ()>(&mut *store, &format!("cabi_post_{LOAD}")) {
+        if let Ok(release) = instance.get_typed_func::<u32, ()>(&mut *store, &release_of(LOAD)) {
             release.call(&mut *store, answer)?;
         }
         Ok(Self {

@@ -25,6 +25,7 @@ pub struct Sandbox {
     pub(crate) limits: Limits,
     /// What compiles untrusted bytes.
     pub(crate) program: Arc<Path>,
+    pub(crate) takes_shortcuts: bool,
 }
 
 pub(crate) fn config() -> Config {
@@ -36,6 +37,12 @@ pub(crate) fn config() -> Config {
     // No policy needs them, and guard pages alone cannot bound them.
     config.wasm_memory64(false);
     config
+}
+
+fn generated_linker(engine: &Engine) -> Result<Linker<Guest>, LoadError> {
+    let mut linker = Linker::new(engine);
+    EveryRole::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).map_err(LoadError::engine)?;
+    Ok(linker)
 }
 
 impl Sandbox {
@@ -57,8 +64,7 @@ impl Sandbox {
 
     fn configured(limits: Limits, config: &Config) -> Result<Self, LoadError> {
         let engine = Engine::new(config).map_err(LoadError::engine)?;
-        let mut linker = Linker::new(&engine);
-        EveryRole::add_to_linker::<_, HasSelf<_>>(&mut linker, |guest| guest).map_err(LoadError::engine)?;
+        let mut linker = generated_linker(&engine)?;
         packed::add_to_linker(&mut linker).map_err(LoadError::engine)?;
 
         let ticking = engine.weak();
@@ -67,7 +73,12 @@ impl Sandbox {
                 thread::sleep(EPOCH);
             }
         });
-        Ok(Self { linker: Arc::new(linker), limits, program: child::this_program().into() })
+        Ok(Self { linker: Arc::new(linker), limits, program: child::this_program().into(), takes_shortcuts: true })
+    }
+
+    /// Crosses the boundary only by wasmtime's generated bindings: the slow reference that the shortcuts must equal.
+    pub fn without_shortcuts(self) -> Result<Self, LoadError> {
+        Ok(Self { linker: Arc::new(generated_linker(self.linker.engine())?), takes_shortcuts: false, ..self })
     }
 
     /// For a program other than `heddle` itself, which has no subcommand to compile with.

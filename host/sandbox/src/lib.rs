@@ -13,6 +13,7 @@ mod packed;
 mod quota;
 mod shape;
 mod untrusted;
+mod wiring;
 
 pub use compiled::{Compiled, LoadError, MAX_NAME_CHARS};
 pub use engine::{STACK_BYTES, Sandbox};

@@ -61,8 +61,9 @@ impl Exports for Direct {
         let module = module.as_ref().expect("only a policy with a module is called directly");
         let mut instance = Instance::new(component, *limits, quota.clone());
         instance.store.data_mut().footprint.lower_limit(limits.ordering_memory_bytes)?;
-        let direct = instance.call(limits.for_start_up(), |store| Self::start(module, store, &policy.settings))?;
-        Ok((instance, direct))
+        let direct = instance.call(limits.for_start_up(), |store| Self::start(module, store, &policy.settings));
+        // Whatever is wrong, the component will say.
+        Ok((instance, direct.inspect_err(|_| policy.is_direct.set(false))?))
     }
 }
 
@@ -105,9 +106,11 @@ impl Loaded {
         };
         if policy.is_direct() && !policy.fills(Role::Protection) && !policy.fills(Role::Preemption) {
             // The instance that is ready must be one that will be used.
-            policy.spare.take();
-            let first_role = usize::from(!policy.fills(Role::QueueOrder));
-            policy.direct[first_role].replace(Some(<Direct as Exports>::start(&policy)?));
+            if let Ok(started) = <Direct as Exports>::start(&policy) {
+                policy.direct[usize::from(!policy.fills(Role::QueueOrder))].replace(Some(started));
+                policy.spare.take();
+            }
+            policy.starts.set(0);
         }
         Ok(policy)
     }

@@ -1,6 +1,7 @@
 //! Guests that misbehave end in a named fault or a refusal, and scheduling goes on.
 
 mod confinement;
+mod shortcuts;
 mod tenants;
 
 use serde_json::Value;
