@@ -4,6 +4,7 @@ mod client;
 mod compare;
 mod convert;
 mod fitting;
+mod heap;
 mod inputs;
 mod insight;
 mod node;

@@ -14,7 +14,7 @@ use crate::output::{self, Inputs};
 use crate::progress::Progress;
 use crate::provenance::Homeless;
 use crate::tenant::OnHost;
-use crate::{provenance, report, text};
+use crate::{heap, provenance, report, text};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -86,6 +86,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     ensure!(arguments.html.is_none() || arguments.html != arguments.events, "--events and --html name the same file");
     if arguments.on_host.is_wanted(&inputs.files) {
         return arguments.on_host.run(inputs.exchange(arguments.events.into_iter().chain(arguments.html)));
+    }
+    // A job's cap counts address space.
+    if !heddle_lab::files::is_sealed() {
+        heap::prefer_huge_pages();
     }
     let mut trace = arguments.fitting.read(&arguments.workload, &setup)?;
     trace.workload.until = arguments.at.or(trace.workload.until);
