@@ -23,7 +23,9 @@ pub(crate) fn add_to_linker(linker: &mut Linker<Guest>) -> Result<()> {
         call.data_mut().look(|cluster| cluster.containers_on(NodeId(node)), Vec::len).map(|list| (Packed(list),))
     })?;
     cluster.func_wrap("apps", |mut call: Call, (leaf, partition): (u32, u32)| {
-        call.data_mut().look(|cluster| cluster.apps(QueueId(leaf), PartitionId(partition)), Vec::len).map(|list| (Packed(list),))
+        call.data_mut()
+            .look(|cluster| cluster.apps(QueueId(leaf), PartitionId(partition)), Vec::len)
+            .map(|list| (Packed(list),))
     })
 }
 

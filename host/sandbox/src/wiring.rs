@@ -43,7 +43,9 @@ pub(crate) fn first_module_stands_alone(component: &[u8]) -> bool {
     // The other instances run no code of their own accord, take no memory, and cannot reach into this one.
     let is_inert = |(other, given): &(StaticModuleIndex, &[CoreDef])| {
         let reaches_in = |item: &CoreDef| matches!(item, CoreDef::Export(export) if export.instance == instance);
-        modules[*other].start_func.is_none() && modules[*other].module.memories.is_empty() && !given.iter().any(reaches_in)
+        modules[*other].start_func.is_none()
+            && modules[*other].module.memories.is_empty()
+            && !given.iter().any(reaches_in)
     };
     let exported = [LOAD, QUEUE_KEY, APP_KEY, USER_KEY].map(|name| wiring.is_behind_export(name));
     begins_with_a_module(component)

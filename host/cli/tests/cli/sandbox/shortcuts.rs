@@ -89,7 +89,8 @@ fn random_key(policy: &Loaded, seed: u64, cluster: &TestCluster) -> Vec<(Key, u6
 #[test]
 fn every_shipped_ordering_gives_the_same_keys_for_the_same_fuel() {
     let mut cluster = cluster();
-    let subjects = (0..4).flat_map(|id| [Subject::Queue(QueueId(id)), Subject::User(UserId(id)), Subject::App(AppId(id))]);
+    let subjects =
+        (0..4).flat_map(|id| [Subject::Queue(QueueId(id)), Subject::User(UserId(id)), Subject::App(AppId(id))]);
     cluster.past_usage.extend(subjects.zip((1..).map(|number| 1.0 / f64::from(number))));
     let plain = ["utilization", "priority-utilization", "fifo", "fair", "drf", "aging", "deadline", "fair-share"];
     let with_settings = [
@@ -180,7 +181,9 @@ fn busy_cluster() -> TestCluster {
     let amount = |random: &mut SmallRng| Resources([(); 8].map(|()| random.random_range(1..1 << 40)));
     let time = |random: &mut SmallRng| random.random::<bool>().then(|| random.random());
     let queue = cluster.add_queue("leaf", 1.0);
-    for state in [ContainerState::Reserved, ContainerState::Running, ContainerState::Killable, ContainerState::Stopping].repeat(8) {
+    for state in [ContainerState::Reserved, ContainerState::Running, ContainerState::Killable, ContainerState::Stopping]
+        .repeat(8)
+    {
         let app = cluster.add_app(queue);
         (app.user, app.priority, app.submitted) = (UserId(random.random()), random.random(), random.random());
         (app.deadline, app.active, app.needs_master) = (time(random), random.random(), random.random());
