@@ -5,9 +5,15 @@
 
 use std::collections::BTreeSet;
 
-use heddle_sdk::{AppId, Millis, PartitionId};
+use heddle_sdk::{AppId, Millis, PartitionId, Resources};
 
 use crate::Scheduler;
+
+/// All that a search knows of a plain node, if no request prefers any: its open room, and its size.
+pub(crate) type Room = (Resources, Resources);
+
+/// Full nodes have few different scraps of room.
+const MOST_FRUITLESS: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct Quiet {
@@ -17,6 +23,8 @@ pub(crate) struct Quiet {
     key_expiry: Option<Millis>,
     /// The last search, if it failed for reasons that hold for every node of its partition.
     dead_end: Option<(PartitionId, u64)>,
+    /// The nodes on which heartbeats have found nothing to do, and the partition and count of changes that goes for.
+    fruitless: (Vec<Room>, Option<(PartitionId, u64)>),
     /// The asks that the last search passed over, though another node might have done.
     pub passed_over: Vec<(AppId, usize)>,
 }
@@ -28,14 +36,29 @@ impl Quiet {
     }
 
     #[inline]
-    pub fn begin_search(&mut self) {
-        self.dead_end = None;
-        self.passed_over.clear();
+    pub fn has_fruitless(&self, partition: PartitionId, changes: u64) -> bool {
+        self.fruitless.1 == Some((partition, changes))
     }
 
+    pub fn is_fruitless(&self, room: &Room) -> bool {
+        self.fruitless.0.contains(room)
+    }
+
+    pub fn note_fruitless(&mut self, partition: PartitionId, changes: u64, room: Room) {
+        if self.fruitless.1.replace((partition, changes)) != Some((partition, changes)) {
+            self.fruitless.0.clear();
+        }
+        if self.fruitless.0.len() < MOST_FRUITLESS {
+            self.fruitless.0.push(room);
+        }
+    }
+
+    /// A search of another partition leaves other limits on masters behind, so the next of this one must be made.
     #[inline]
-    pub fn node_mattered(&mut self, app: AppId, ask: usize) {
-        self.passed_over.push((app, ask));
+    pub fn begin_search(&mut self, partition: PartitionId) {
+        self.fruitless.1.take_if(|(known, _)| *known != partition);
+        self.dead_end = None;
+        self.passed_over.clear();
     }
 
     /// `changes` is the count from before the search, so a search that changed anything is not remembered.

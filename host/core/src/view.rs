@@ -281,7 +281,8 @@ impl State {
             for app in own {
                 let holdings = app.holdings.get(partition);
                 pending += holdings.pending;
-                unreserved += (holdings.pending - holdings.reserved - self.stuck_growths(app, partition)).at_least_zero();
+                unreserved +=
+                    (holdings.pending - holdings.reserved - self.stuck_growths(app, partition)).at_least_zero();
             }
             let used = leaf.members[own[0].member].books.get(partition).used;
             let headroom = (self.user_limit::<WIDE>(id, own[0].member, partition, Mode::Own) - used).at_least_zero();

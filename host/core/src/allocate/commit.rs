@@ -9,7 +9,12 @@ use crate::state::{Cut, Mode, State};
 impl State {
     /// Applies the proposal unless it would pass a limit. Apps that lose their master to it are added to `bereaved`.
     #[inline]
-    pub(super) fn commit<const N: usize>(&mut self, offer: Offer<N>, proposal: &Proposal, bereaved: &mut Vec<AppId>) -> bool {
+    pub(super) fn commit<const N: usize>(
+        &mut self,
+        offer: Offer<N>,
+        proposal: &Proposal,
+        bereaved: &mut Vec<AppId>,
+    ) -> bool {
         if !self.is_within_limits(offer, proposal) || !self.clear_the_way(proposal, bereaved) {
             return false;
         }
@@ -48,7 +53,9 @@ impl State {
         let app = &self.apps[proposal.app];
         let size = app.asks[proposal.ask].size.cut::<N>();
         let releases = !proposal.kill.is_empty() || proposal.instead_of.is_some();
-        let released_under = |top| if releases { self.released_under(top, offer.partition, proposal).cut::<N>() } else { Resources::ZERO };
+        let released_under = |top| {
+            if releases { self.released_under(top, offer.partition, proposal).cut::<N>() } else { Resources::ZERO }
+        };
         let used = self.leaf(app.queue).members[app.member].books.get(offer.partition).used.cut::<N>();
         let limit = self.user_limit::<N>(app.queue, app.member, offer.partition, offer.mode);
         if offer.scale(self).exceeds(used - released_under(app.queue), limit) {

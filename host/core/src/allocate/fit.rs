@@ -72,7 +72,13 @@ impl State {
     }
 
     #[inline]
-    pub(super) fn attempt_ask<const N: usize>(&mut self, offer: Offer<N>, app: AppId, ask: usize, leeway: &Leeway) -> Attempt {
+    pub(super) fn attempt_ask<const N: usize>(
+        &mut self,
+        offer: Offer<N>,
+        app: AppId,
+        ask: usize,
+        leeway: &Leeway,
+    ) -> Attempt {
         let before = self.apps[app].asks[ask].missed;
         let mut missed = before;
         let attempt = self.consider(offer, app, ask, leeway, &mut missed);
@@ -84,7 +90,14 @@ impl State {
     }
 
     #[inline(always)]
-    fn consider<const N: usize>(&self, offer: Offer<N>, id: AppId, index: usize, leeway: &Leeway, missed: &mut Missed) -> Attempt {
+    fn consider<const N: usize>(
+        &self,
+        offer: Offer<N>,
+        id: AppId,
+        index: usize,
+        leeway: &Leeway,
+        missed: &mut Missed,
+    ) -> Attempt {
         let (app, allocation) = (&self.apps[id], &self.config.allocation);
         let (ask, nodes) = (&app.asks[index], self.nodes.len() as u32);
         let one_more = |count: u32| (count + u32::from(offer.is_heartbeat)).min(nodes + 1);
@@ -194,7 +207,12 @@ impl State {
 
     /// Under lazy preemption, a leaf below its guarantee may have killable containers killed to find what it `lacks`.
     #[inline(never)]
-    fn killable_for<const N: usize>(&self, offer: Offer<N>, leaf: QueueId, mut lacks: Resources) -> Option<Vec<ContainerId>> {
+    fn killable_for<const N: usize>(
+        &self,
+        offer: Offer<N>,
+        leaf: QueueId,
+        mut lacks: Resources,
+    ) -> Option<Vec<ContainerId>> {
         let (node, books) = (&self.nodes[offer.node.index()], self.books(leaf, offer.partition));
         if node.killable.is_zero() {
             return None;

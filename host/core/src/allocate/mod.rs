@@ -6,6 +6,7 @@ mod search;
 
 use heddle_sdk::{AppId, Calculator, ContainerId, NodeId, PartitionId, Scale};
 
+use crate::quiet::Room;
 use crate::state::{Cut, Mode, State, at_width};
 use crate::{Decision, Scheduler};
 use fit::{Attempt, Leeway};
@@ -31,6 +32,13 @@ impl<const N: usize> Offer<N> {
     #[inline(always)]
     fn calculator(self, state: &State) -> Calculator {
         state.calculator().cut::<N>()
+    }
+
+    /// `None` unless this is a heartbeat of a node that is like any other with its room and size.
+    fn plain_room(self, state: &State) -> Option<Room> {
+        let node = &state.nodes[self.node.index()];
+        let is_plain = self.is_heartbeat && !self.is_particular && node.killable.is_zero();
+        is_plain.then(|| (state.open_room(self.node), node.total))
     }
 }
 
@@ -116,7 +124,12 @@ impl Scheduler {
     }
 
     /// A reserved node serves only its reservation, which has passed the limits already.
-    fn serve_reservation<const N: usize>(&mut self, offer: Offer<N>, reservation: ContainerId, bereaved: &mut Vec<AppId>) {
+    fn serve_reservation<const N: usize>(
+        &mut self,
+        offer: Offer<N>,
+        reservation: ContainerId,
+        bereaved: &mut Vec<AppId>,
+    ) {
         let state = &mut self.state;
         let (app, ask) = (state.containers[reservation].app, state.containers[reservation].ask as usize);
         if state.apps[app].asks[ask].count == 0 || !state.may_serve(app, ask, offer.node) {
@@ -160,7 +173,12 @@ impl Scheduler {
         if is_hopeless && !has_growth {
             return None;
         }
-        self.quiet.begin_search();
+        if self.quiet.has_fruitless(offer.partition, state.changes)
+            && offer.plain_room(state).is_some_and(|room| self.quiet.is_fruitless(&room))
+        {
+            return None;
+        }
+        self.quiet.begin_search(offer.partition);
         let modes =
             &[Mode::Own, Mode::Borrow][..1 + usize::from(self.state.partitions[offer.partition.index()].shared)];
         let changes = self.state.changes;
@@ -171,8 +189,18 @@ impl Scheduler {
             }
         }
         if !has_growth {
-            self.quiet.search_failed(offer.partition, changes);
+            self.remember_failure(offer, changes);
         }
         None
+    }
+
+    #[cold]
+    fn remember_failure<const N: usize>(&mut self, offer: Offer<N>, changes: u64) {
+        let (state, quiet) = (&self.state, &mut self.quiet);
+        quiet.search_failed(offer.partition, changes);
+        let is_indifferent = |&(app, ask): &(AppId, usize)| state.apps[app].asks[ask].nodes.is_empty();
+        if let Some(room) = offer.plain_room(state).filter(|_| quiet.passed_over.iter().all(is_indifferent)) {
+            quiet.note_fruitless(offer.partition, changes, room);
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! Walks the queue tree in the policies' order, carrying down how much each queue may hold.
 
-use heddle_sdk::{AppId, PartitionId, QueueId, Resources};
+use heddle_sdk::{AppId, PartitionId, QueueId, Resources, Scale};
 
 use super::fit::{Attempt, Leeway};
 use super::{Offer, Proposal};
@@ -42,13 +42,20 @@ impl Scheduler {
     }
 
     #[inline(always)]
-    fn search_parent<const N: usize>(&mut self, parent: QueueId, offer: Offer<N>, limit: Resources, ceiling: Resources) -> Outcome {
+    fn search_parent<const N: usize>(
+        &mut self,
+        parent: QueueId,
+        offer: Offer<N>,
+        limit: Resources,
+        ceiling: Resources,
+    ) -> Outcome {
         let state = &self.state;
         let books = state.books(parent, offer.partition);
         let used = (books.used - books.killable).cut::<N>();
         if !offer.scale(state).exceeds(ceiling, used) {
             let reserved = state.books(parent, PartitionId::DEFAULT).reserved;
-            if !state.could_unreserve_below(ceiling, used, Resources::new(reserved.memory(), reserved.vcores())) {
+            let reserved = Resources::new(reserved.memory(), reserved.vcores());
+            if !state.could_unreserve_below(offer.scale(state), ceiling, used, reserved) {
                 return Outcome::Nothing;
             }
         }
@@ -59,7 +66,11 @@ impl Scheduler {
         for place in 0.. {
             let line = &self.state.books(parent, offer.partition).children[offer.mode as usize];
             let Some(child) = line.in_line(place).map(|rank| QueueId(rank.id)) else { break };
-            match self.search_queue(child, offer, &self.state.child_limit::<N>(child, offer.partition, spare - withheld)) {
+            match self.search_queue(
+                child,
+                offer,
+                &self.state.child_limit::<N>(child, offer.partition, spare - withheld),
+            ) {
                 Outcome::Nothing => {}
                 Outcome::Blocked(headroom) => {
                     withheld += offer.scale(&self.state).larger(headroom.cut::<N>(), Resources::ZERO);
@@ -72,16 +83,26 @@ impl Scheduler {
     }
 
     #[inline(always)]
-    fn search_leaf<const N: usize>(&mut self, leaf: QueueId, offer: Offer<N>, limit: Resources, ceiling: Resources) -> Outcome {
+    fn search_leaf<const N: usize>(
+        &mut self,
+        leaf: QueueId,
+        offer: Offer<N>,
+        limit: Resources,
+        ceiling: Resources,
+    ) -> Outcome {
         self.rank_apps(leaf);
         let state = &mut self.state;
         let used = state.books(leaf, offer.partition).used.cut::<N>();
-        let barrier = if offer.scale(state).exceeds(ceiling, used) { None } else { state.barrier(leaf, offer, ceiling, used) };
-        let passes = |rank: &Rank| barrier.as_ref().is_none_or(|barrier| rank < barrier);
+        let barrier =
+            if offer.scale(state).exceeds(ceiling, used) { None } else { state.barrier(leaf, offer, ceiling, used) };
+        if barrier == Some(Rank::FIRST) {
+            return Outcome::Nothing;
+        }
+        let passes = |rank: &Rank| barrier.as_ref().is_none_or(|barrier| rank.precedes(barrier));
         let (ranking, has_lists) = (&state.leaf(leaf).ranking, state.leaf(leaf).has_lists);
         let is_seen =
             |rank: &Rank| passes(rank) && (!has_lists || state.is_listed_for(AppId(rank.id), offer.partition));
-        if !ranking.in_line(0).is_some_and(is_seen) && (barrier == Some(Rank::FIRST) || !ranking.ranks().any(is_seen)) {
+        if !ranking.in_line(0).is_some_and(is_seen) && !ranking.ranks().any(is_seen) {
             return Outcome::Nothing;
         }
         state.set_reach::<N>(leaf, limit);
@@ -104,7 +125,7 @@ impl Scheduler {
             match state.attempt_app(offer, app, &Leeway::Limited { headroom, over_user_limit }) {
                 Attempt::Propose(proposal) => return Outcome::Found(proposal),
                 Attempt::OutOfHeadroom => return Outcome::Blocked(headroom),
-                Attempt::NotOnThisNode(ask) => self.quiet.node_mattered(app, ask),
+                Attempt::NotOnThisNode(ask) => self.quiet.passed_over.push((app, ask)),
                 Attempt::NextApp | Attempt::NextAsk => {}
             }
         }
@@ -114,23 +135,36 @@ impl Scheduler {
 
 impl State {
     /// A queue at its ceiling may go on looking if giving up `reserved` would bring it below.
-    fn could_unreserve_below(&self, ceiling: Resources, used: Resources, reserved: Resources) -> bool {
+    #[inline(always)]
+    fn could_unreserve_below(&self, scale: Scale, ceiling: Resources, used: Resources, reserved: Resources) -> bool {
         self.config.allocation.continue_looking
-            && self.scale.is_positive(reserved)
-            && self.scale.exceeds(ceiling, used - reserved)
+            && scale.exceeds(reserved, Resources::ZERO)
+            && scale.exceeds(ceiling, used - reserved)
     }
 
     /// In a leaf at its ceiling, the first app without enough reservations to trade ends the search.
     #[inline(never)]
-    fn barrier<const N: usize>(&self, leaf: QueueId, offer: Offer<N>, ceiling: Resources, used: Resources) -> Option<Rank> {
-        if self.books(leaf, PartitionId::DEFAULT).reserved.is_zero() {
+    fn barrier<const N: usize>(
+        &self,
+        leaf: QueueId,
+        offer: Offer<N>,
+        ceiling: Resources,
+        used: Resources,
+    ) -> Option<Rank> {
+        let (ceiling, used, scale) = (ceiling.cut::<N>(), used.cut::<N>(), offer.scale(self));
+        let is_stuck = |reserved: &Resources| !self.could_unreserve_below(scale, ceiling, used, reserved.cut::<N>());
+        if is_stuck(&self.books(leaf, PartitionId::DEFAULT).reserved) {
             return Some(Rank::FIRST);
         }
         let stops = |rank: &&Rank| {
-            let reserved = self.apps[AppId(rank.id)].holdings.get(PartitionId::DEFAULT).reserved;
-            (!self.leaf(leaf).has_lists || self.is_listed_for(AppId(rank.id), offer.partition)) && !self.could_unreserve_below(ceiling, used, reserved)
+            (!self.leaf(leaf).has_lists || self.is_listed_for(AppId(rank.id), offer.partition))
+                && is_stuck(&self.apps[AppId(rank.id)].holdings.get(PartitionId::DEFAULT).reserved)
         };
-        self.leaf(leaf).ranking.ranks().filter(stops).min().cloned()
+        let ranks = || self.leaf(leaf).ranking.ranks();
+        if stops(&ranks().reduce(Rank::earlier)?) {
+            return Some(Rank::FIRST);
+        }
+        ranks().filter(stops).reduce(Rank::earlier).cloned()
     }
 
     /// Under `fifo-with-partitions`, an enforced partition's nodes see only the apps that were submitted to it.
@@ -148,7 +182,8 @@ impl State {
     fn over_user_limit<const N: usize>(&self, id: AppId, offer: Offer<N>, usual_limit: Resources) -> Option<Resources> {
         let app = &self.apps[id];
         let books = &self.leaf(app.queue).members[app.member].books;
-        let (used, limit) = (books.get(offer.partition).used.cut::<N>(), self.weighted::<N>(app.queue, app.member, usual_limit));
+        let (used, limit) =
+            (books.get(offer.partition).used.cut::<N>(), self.weighted::<N>(app.queue, app.member, usual_limit));
         if !offer.scale(self).exceeds(used, limit) {
             return Some(Resources::ZERO);
         }

@@ -75,7 +75,10 @@ impl Scheduler {
         let explainer = self.explainer(viewer);
         let blocker = |id| {
             let app = self.state.apps.get(id).filter(|app| explainer.sees(app.queue))?;
-            Some(explainer.obstacles(id, app, false).into_iter().next()?.blocker)
+            match app.stage {
+                Stage::Parked | Stage::Pending => Some(explainer.obstacles(id, app, false).pop()?.blocker),
+                _ => Some(explainer.request_blocker(id, Explainer::next_asks(app).next()?, false)),
+            }
         };
         ids.into_iter().map(blocker).collect()
     }

@@ -36,7 +36,8 @@ pub(super) fn check(
     cluster: &Guarded,
 ) -> Result<Verdict, Fault> {
     // A plan that names more than exist is refused at its first repetition.
-    let count = plan.evictions.iter().map(|it| it.containers.len()).sum::<usize>().min(cluster.state.containers.count());
+    let count =
+        plan.evictions.iter().map(|it| it.containers.len()).sum::<usize>().min(cluster.state.containers.count());
     let mut checker = Checker { cluster, post, named: FxHashSet::with_capacity_and_hasher(count, FxBuildHasher) };
     let mut verdict = Verdict { victims: Vec::with_capacity(count), ..Verdict::default() };
     let (rules, scale, mut cap) = (cluster.rules(), cluster.state.scale, round.cap);

@@ -31,6 +31,8 @@ pub(crate) struct Rounds {
     settled_at: Option<u64>,
     /// When the order of apps that it saw may next change by itself.
     key_expiry: Option<Millis>,
+    /// While warnings run, rounds go on for their timers. This plan serves them until something changes.
+    standing_plan: Option<RoundPlan>,
     arrears: Arrears,
 }
 
@@ -74,6 +76,12 @@ impl State {
         Round { queues, cap, owed: Vec::new() }
     }
 
+    /// Whether time alone could reorder some leaf's apps.
+    fn has_passing_order(&self) -> bool {
+        let mut rankings = self.queues.iter().filter_map(|queue| Some(&queue.leaf.as_ref()?.ranking));
+        rankings.any(|ranking| ranking.next_expiry.is_some() || ranking.stand_in_until > self.now)
+    }
+
     /// Whether preemption within the leaf will look at its users' limits. Hadoop keeps a limit that it has looked at
     /// even when users come and go, so the moment of looking shows in later decisions.
     fn weighs_users(&self, leaf: QueueId, partition: PartitionId) -> bool {
@@ -111,11 +119,15 @@ impl Scheduler {
         self.prepare_round();
         let overdue = self.rounds.arrears.overdue(self.state.now);
         let moment = Moment { state: &self.state, posts: &self.policies.posts, overdue: &overdue };
-        let mut plan = moment.plan(&self.policies);
+        let standing = self.rounds.standing_plan.take().filter(|plan| plan.would_repeat(&moment));
+        let mut plan = standing.unwrap_or_else(|| moment.plan(&self.policies));
         for brief in plan.briefs().to_vec() {
             plan.accept(brief.answer(&self.state, &self.policies));
         }
         self.conclude_round(&plan);
+        if plan.changes == self.state.changes && !self.state.has_passing_order() {
+            self.rounds.standing_plan = Some(plan);
+        }
     }
 
     /// The first step of a round. See [`Planner::plan`](crate::Planner::plan) for the second.

@@ -61,6 +61,15 @@ impl RoundPlan {
         &self.briefs
     }
 
+    /// An answer follows from the cluster alone, so the same policies would give it again. Tenants are always asked.
+    pub(super) fn would_repeat(&self, moment: &Moment) -> bool {
+        self.changes == moment.state.changes
+            && !self.notes.read_time
+            && self.notes.faults.is_empty()
+            && moment.tenants_posts().is_empty()
+            && self.notes.authors == Notes::by(&moment.clusters_posts()).authors
+    }
+
     /// The order in which answers come makes no difference.
     pub fn accept(&mut self, answer: Answer) {
         self.answers.insert(self.answers.partition_point(|other| other.top < answer.top), answer);

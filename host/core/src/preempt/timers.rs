@@ -62,7 +62,13 @@ impl State {
         match self.marks.get(&own.id) {
             None => {
                 let first = !own.ever_warned && !reserved;
-                self.apply(Decision::Warn { container: own.id, app: own.app, cause: cause.clone(), wait: *wait, first });
+                self.apply(Decision::Warn {
+                    container: own.id,
+                    app: own.app,
+                    cause: cause.clone(),
+                    wait: *wait,
+                    first,
+                });
             }
             Some(mark) if mark.given.saturating_add(*wait) > self.now => {}
             Some(_) if self.config.preemption.lazy => self.apply(Decision::Condemn(own.id)),

@@ -216,6 +216,11 @@ fn find_older_mut(older: &mut BTreeMap<AppId, Shared<App>>, id: AppId) -> Option
     older.get_mut(&id).map(Shared::make_mut)
 }
 
+#[cold]
+fn unshare(app: &mut Shared<App>) {
+    Shared::make_mut(app);
+}
+
 impl Index<AppId> for Apps {
     type Output = App;
 
@@ -226,11 +231,17 @@ impl Index<AppId> for Apps {
 }
 
 impl IndexMut<AppId> for Apps {
-    #[inline]
+    #[inline(always)]
     fn index_mut(&mut self, id: AppId) -> &mut App {
         let place = self.place(id);
         let app = match self.recent.get_mut(place) {
-            Some(app) => app.as_mut().map(Shared::make_mut),
+            Some(Some(app)) => {
+                if !app.is_unique() {
+                    unshare(app);
+                }
+                Shared::get_mut(app)
+            }
+            Some(None) => None,
             None => find_older_mut(&mut self.older, id),
         };
         app.expect("the books name only apps that exist")

@@ -205,8 +205,10 @@ impl State {
             self.drop_growth(id);
         }
         let container = self.containers[id];
-        let (change, partition) =
-            (Resources::ZERO - self.containers.size(&container).cut::<N>(), self.nodes[container.node.index()].partition);
+        let (change, partition) = (
+            Resources::ZERO - self.containers.size(&container).cut::<N>(),
+            self.nodes[container.node.index()].partition,
+        );
         self.containers[id].state = ContainerState::Stopping;
         self.leave_app(id);
         add::<N>(&mut self.apps[container.app].holdings.get_mut(partition).used, change);

@@ -154,7 +154,8 @@ impl State {
             }
         }
         let partitions = self.queues.first().map_or(1, |root| root.books.len());
-        let (has_lists, minimum_user_percent) = (!config.enforced_partitions.is_empty(), config.minimum_user_limit_percent);
+        let (has_lists, minimum_user_percent) =
+            (!config.enforced_partitions.is_empty(), config.minimum_user_limit_percent);
         let mut leaf = Leaf { has_lists, minimum_user_percent, ..Leaf::default() };
         leaf.members.open_partitions(partitions);
         self.queues.push(Queue {
@@ -184,7 +185,9 @@ impl State {
                 books.yardstick = scale.larger(share.nominal, minimum);
                 books.yardstick_share = scale.share(books.yardstick);
                 books.user_ceiling = match config.user_limit_factor {
-                    Some(factor) if !share.guarantee.is_zero() => scale.larger(share.guarantee, minimum).scaled(factor.into()),
+                    Some(factor) if !share.guarantee.is_zero() => {
+                        scale.larger(share.guarantee, minimum).scaled(factor.into())
+                    }
                     _ => calculator.round_down(share.maximum, minimum),
                 };
                 books.children.iter_mut().filter(|ranking| ranking.needs.totals).for_each(Ranking::outdate_all);
@@ -249,7 +252,9 @@ impl State {
 
     #[inline(always)]
     pub fn child_limit<const N: usize>(&self, child: QueueId, partition: PartitionId, spare: Resources) -> Resources {
-        self.calculator().cut::<N>().round_down(spare + self.books(child, partition).used, self.config.minimum_allocation)
+        self.calculator()
+            .cut::<N>()
+            .round_down(spare + self.books(child, partition).used, self.config.minimum_allocation)
     }
 
     #[inline(always)]

@@ -50,6 +50,11 @@ impl Rank {
     /// Nothing ranks before this.
     pub const FIRST: Self = Self { user: None, own: SortKey([f64::NEG_INFINITY; KEY_PARTS]), id: 0 };
 
+    #[inline]
+    pub fn earlier<'a>(&'a self, other: &'a Self) -> &'a Self {
+        if other.precedes(self) { other } else { self }
+    }
+
     /// The derived order, with the usual case kept short.
     #[inline(always)]
     pub fn precedes(&self, other: &Self) -> bool {

@@ -250,7 +250,13 @@ impl State {
 
     /// The most that a member may hold and still be given a container.
     #[inline(always)]
-    pub fn user_limit<const N: usize>(&self, leaf: QueueId, member: usize, partition: PartitionId, mode: Mode) -> Resources {
+    pub fn user_limit<const N: usize>(
+        &self,
+        leaf: QueueId,
+        member: usize,
+        partition: PartitionId,
+        mode: Mode,
+    ) -> Resources {
         self.weighted::<N>(leaf, member, self.usual_limit::<N>(leaf, partition, mode))
     }
 

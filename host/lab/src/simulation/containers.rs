@@ -4,7 +4,7 @@ use heddle_core::{Cause, Decision, Grant, container_slot};
 use heddle_sdk::{AppId, ContainerId, Millis, NodeId};
 
 use super::Simulation;
-use super::jobs::Job;
+use super::jobs::{Group, Job};
 use crate::{Event, Observer, Run};
 
 const READ_AHEAD: usize = 64;
@@ -192,29 +192,29 @@ impl<O: Observer> Simulation<'_, O> {
             return self.wake(grant.app);
         };
 
-        let (tasks, group) = (&app.tasks[index as usize], &mut job.groups[index as usize]);
+        let group = &mut job.groups[index as usize];
         let retry = group.saved.pop();
-        let is_new = retry.is_none() && group.ever_started < tasks.count;
-        (group.size, group.running, group.ever_started) =
-            (grant.size, group.running + 1, group.ever_started + u32::from(is_new));
+        let is_new = retry.is_none() && group.fresh > 0;
+        (group.size, group.running, group.fresh) = (grant.size, group.running + 1, group.fresh - u32::from(is_new));
+        let Group { duration, has_resizes, is_first, .. } = *group;
         started.saved = retry.unwrap_or(0);
         self.runs[slot] = started;
         self.world.emit(Event::Allocate(&started.run(job)));
         if is_new {
             self.last_progress = now;
-            if (tasks.stage, tasks.delay) == job.first {
+            if is_first {
                 job.unstarted -= 1;
                 if job.unstarted == 0 {
                     self.world.emit(Event::Started {
                         app: job.index,
-                        waited: (now - app.submit).saturating_sub(tasks.delay),
+                        waited: (now - app.submit).saturating_sub(app.tasks[index as usize].delay),
                     });
                 }
             }
         }
-        self.schedule_end(grant.container, now + (tasks.duration - started.saved).max(1).next_multiple_of(self.tick));
-        if !tasks.resizes.is_empty() {
-            self.plan_resizes(grant.container, &tasks.resizes);
+        self.schedule_end(grant.container, now + (duration - started.saved).max(1).next_multiple_of(self.tick));
+        if has_resizes {
+            self.plan_resizes(grant.container, &app.tasks[index as usize].resizes);
         }
         self.wake(grant.app);
     }

@@ -72,8 +72,7 @@ pub(super) struct Job {
     pub to_ask: Vec<u32>,
     /// Groups with tasks that have finished since the master was last heard from.
     news: Vec<u32>,
-    /// The stage and delay of the groups that can start first, and how many of their tasks never have.
-    pub first: (i32, Millis),
+    /// How many tasks of the groups that can start first never have.
     pub unstarted: u64,
 }
 
@@ -84,15 +83,29 @@ pub(super) struct Group {
     finished: u32,
     unheard: u32,
     pub running: u32,
-    pub ever_started: u32,
+    /// How many of its tasks have never started.
+    pub fresh: u32,
+    /// These three repeat the workload, which would cost each allocation two more cache misses.
+    pub duration: Millis,
+    pub has_resizes: bool,
+    /// It is among those that can start first.
+    pub is_first: bool,
     /// For each preempted task, the work that its checkpoints saved. The last starts first, as the scheduler assumes.
     pub saved: Vec<Millis>,
 }
 
 impl Job {
     pub fn new(index: usize, app: &App, queue: QueueId) -> Self {
-        let wanted = || app.tasks.iter().filter(|group| group.count > 0);
-        let first = wanted().map(|group| (group.stage, group.delay)).min().unwrap_or_default();
+        let wanted = app.tasks.iter().filter(|group| group.count > 0);
+        let first = wanted.map(|group| (group.stage, group.delay)).min().unwrap_or_default();
+        let group = |tasks: &TaskGroup| Group {
+            fresh: tasks.count,
+            duration: tasks.duration,
+            has_resizes: !tasks.resizes.is_empty(),
+            is_first: (tasks.stage, tasks.delay) == first,
+            ..Group::default()
+        };
+        let groups: Vec<_> = app.tasks.iter().map(group).collect();
         let mut job = Self {
             index,
             queue,
@@ -101,17 +114,13 @@ impl Job {
             began: None,
             leaving: false,
             woken_for: None,
-            groups: vec![Group::default(); app.tasks.len()],
             resized: IndexSet::new(),
             later: Vec::new(),
             open_groups: 0,
             to_ask: Vec::new(),
             news: Vec::new(),
-            first,
-            unstarted: wanted()
-                .filter(|group| (group.stage, group.delay) == first)
-                .map(|group| u64::from(group.count))
-                .sum(),
+            unstarted: groups.iter().filter(|group| group.is_first).map(|group| u64::from(group.fresh)).sum(),
+            groups,
         };
         job.begin_attempt(app);
         job
