@@ -4,6 +4,7 @@ mod amending;
 mod explaining;
 mod placing;
 mod random;
+mod repeating;
 mod resizing;
 mod restoring;
 mod support;

@@ -1,6 +1,6 @@
 use heddle_capacity::{Capacity, Fair, Fifo, PriorityUtilization, Utilization};
 use heddle_config::{Config, Properties, SCHEDULER};
-use heddle_core::{AppSpec, Decision, Grant, Native, NodeSpec, Policy, RequestSpec, Scheduler};
+use heddle_core::{AppSpec, Assignment, Decision, Grant, Native, NodeSpec, Policy, RequestSpec, Scheduler};
 use heddle_sdk::{AppId, ContainerId, PartitionId, QueueId, Resources};
 
 /// Two equal leaves that any one user may fill.
@@ -22,12 +22,16 @@ pub fn units(count: i64) -> Resources {
 
 /// `key=value` settings on top of the usual ones, separated by `;` or lines. Most keys are the scheduler's.
 pub fn scheduler(settings: &str, nodes: &[i64]) -> Scheduler {
+    scheduler_under(Vec::new(), settings, nodes)
+}
+
+pub fn scheduler_under(policies: Vec<Assignment>, settings: &str, nodes: &[i64]) -> Scheduler {
     let mut properties = Properties::default();
     let lines = USUAL.split([';', '\n']).chain(settings.split([';', '\n']));
     for (key, value) in lines.filter_map(|line| line.trim().split_once('=')) {
         properties.set(&format!("{}{key}", if key.starts_with("yarn.") { "" } else { SCHEDULER }), value, "test");
     }
-    let mut scheduler = Scheduler::new(Config::new(&properties).unwrap(), Box::new(built_in), Vec::new()).unwrap();
+    let mut scheduler = Scheduler::new(Config::new(&properties).unwrap(), Box::new(built_in), policies).unwrap();
     scheduler.add_nodes(nodes.iter().map(|&size| node(size))).unwrap();
     scheduler
 }
