@@ -7,6 +7,8 @@
   (import "heddle:policy/cluster@1.0.0" "log" (func $log (param i32 i32)))
   (import "heddle:policy/cluster@1.0.0" "apps" (func $apps (param i32 i32 i32)))
   (import "heddle:policy/cluster@1.0.0" "containers-of" (func $containers-of (param i32 i32)))
+  (import "heddle:policy/cluster@1.0.0" "nodes" (func $nodes (param i32 i32)))
+  (import "heddle:policy/cluster@1.0.0" "reserved-nodes" (func $reserved-nodes (param i32)))
   (memory (export "memory") 4)
   (table 1 funcref)
 

@@ -71,6 +71,7 @@ pub struct Compiled {
     pub(crate) component: InstancePre<Guest>,
     /// Its core module, if that can be asked for keys directly.
     pub(crate) module: Option<wasmtime::InstancePre<Guest>>,
+    pub(crate) takes_shortcuts: bool,
     pub(crate) limits: Limits,
     pub(crate) quota: Option<Quota>,
     pub(crate) identity: Arc<Identity>,
@@ -137,6 +138,7 @@ impl Sandbox {
         Ok(Compiled {
             component,
             module: module.filter(|_| self.takes_shortcuts),
+            takes_shortcuts: self.takes_shortcuts,
             limits: self.limits,
             quota: None,
             identity: Arc::new(identity),

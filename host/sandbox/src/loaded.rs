@@ -12,7 +12,7 @@ use crate::direct::Direct;
 use crate::imports::{CLUSTER, Guest};
 use crate::instance::Instance;
 use crate::limits::Budget;
-use crate::{Compiled, LoadError};
+use crate::{Compiled, LoadError, packed};
 
 /// A policy with its settings. Each role has an instance of its own, started when first needed and again after a fault.
 pub struct Loaded {
@@ -265,9 +265,11 @@ impl Policy for Loaded {
     }
 
     fn plan(&self, round: &Round, cluster: &dyn Cluster, size: u64) -> Result<Plan, Fault> {
-        let (budget, round) = (self.compiled.limits.for_round(size), round.clone().to_wire());
-        self.call(&self.preemption, cluster, budget, |role, store| role.call_make_plan(store, &round))
-            .map(Plan::from_wire)
+        let ask = |role: &preemption::Guest, store: &mut Store<Guest>| match self.compiled.takes_shortcuts {
+            true => packed::make_plan(role, store, round),
+            false => role.call_make_plan(store, &round.clone().to_wire()),
+        };
+        self.call(&self.preemption, cluster, self.compiled.limits.for_round(size), ask).map(Plan::from_wire)
     }
 
     fn take_log(&self) -> Vec<String> {

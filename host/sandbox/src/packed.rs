@@ -1,32 +1,82 @@
-//! Writes lists of containers and apps into a guest's memory. Wasmtime's own code looks the memory up afresh for every
+//! Writes lists of large records into a guest's memory. Wasmtime's own code looks the memory up afresh for every
 //! field, which was half of a preemption round.
 
 use std::mem::MaybeUninit;
 
 use heddle_sdk::wire::Wire;
-use heddle_sdk::{App, AppId, Container, NodeId, PartitionId, QueueId, Resources};
+use heddle_sdk::{App, AppId, Cluster, Container, Node, NodeId, PartitionId, Queue, QueueId, Resources, Round, Share};
 use wasmtime::component::__internal::{CanonicalAbiInfo, InstanceType, InterfaceType, LowerContext};
 use wasmtime::component::{ComponentType, Linker, Lower};
-use wasmtime::{Result, StoreContextMut};
+use wasmtime::{Result, Store, StoreContextMut};
 
+use crate::bindings::roles::preemption;
 use crate::bindings::wit;
 use crate::imports::Guest;
 
 /// Takes the place of the generated bindings of these imports.
 pub(crate) fn add_to_linker(linker: &mut Linker<Guest>) -> Result<()> {
     type Call<'a> = StoreContextMut<'a, Guest>;
+    fn list<T>(mut call: Call, read: impl FnOnce(&dyn Cluster) -> Vec<T>) -> Result<(Packed<T>,)> {
+        Ok((Packed(call.data_mut().look(read, Vec::len)?),))
+    }
     let mut cluster = linker.allow_shadowing(true).instance("heddle:policy/cluster@1.0.0")?;
-    cluster.func_wrap("containers-of", |mut call: Call, (app,): (u32,)| {
-        call.data_mut().look(|cluster| cluster.containers_of(AppId(app)), Vec::len).map(|list| (Packed(list),))
-    })?;
-    cluster.func_wrap("containers-on", |mut call: Call, (node,): (u32,)| {
-        call.data_mut().look(|cluster| cluster.containers_on(NodeId(node)), Vec::len).map(|list| (Packed(list),))
-    })?;
-    cluster.func_wrap("apps", |mut call: Call, (leaf, partition): (u32, u32)| {
-        call.data_mut()
-            .look(|cluster| cluster.apps(QueueId(leaf), PartitionId(partition)), Vec::len)
-            .map(|list| (Packed(list),))
+    cluster.func_wrap("containers-of", |call: Call, (app,): (u32,)| list(call, |it| it.containers_of(AppId(app))))?;
+    cluster
+        .func_wrap("containers-on", |call: Call, (node,): (u32,)| list(call, |it| it.containers_on(NodeId(node))))?;
+    cluster.func_wrap("nodes", |call: Call, (partition,): (u32,)| list(call, |it| it.nodes(PartitionId(partition))))?;
+    cluster.func_wrap("reserved-nodes", |call: Call, (): ()| list(call, |it| it.reserved_nodes()))?;
+    cluster.func_wrap("apps", |call: Call, (leaf, partition): (u32, u32)| {
+        list(call, |it| it.apps(QueueId(leaf), PartitionId(partition)))
     })
+}
+
+/// Takes the place of the generated call. Wasmtime checks these records against the component's own.
+pub(crate) fn make_plan(role: &preemption::Guest, store: &mut Store<Guest>, round: &Round) -> Result<wit::Plan> {
+    let queue = |queue: &Queue| PackedQueue {
+        id: queue.id.0,
+        path: queue.path.clone(),
+        parent: queue.parent.to_wire(),
+        is_leaf: queue.is_leaf,
+        priority: queue.priority,
+        ordering: queue.ordering.clone(),
+        preemptable: queue.preemptable,
+        preempt_within: queue.preempt_within,
+        fair_share_within: queue.fair_share_within,
+        master_share: queue.master_share,
+        shares: Packed(queue.shares.clone()),
+    };
+    let queues = round.queues.iter().map(queue).collect();
+    let round = PackedRound { queues, cap: round.cap.to_wire(), owed: round.owed.clone().to_wire() };
+    let function = role.func_make_plan().func().typed::<(PackedRound,), (wit::Plan,)>(&*store)?;
+    Ok(function.call(store, (round,))?.0)
+}
+
+#[derive(ComponentType, Lower)]
+#[component(record)]
+struct PackedRound {
+    queues: Vec<PackedQueue>,
+    cap: wit::Resources,
+    owed: Vec<wit::Debt>,
+}
+
+#[derive(ComponentType, Lower)]
+#[component(record)]
+struct PackedQueue {
+    id: u32,
+    path: String,
+    parent: Option<u32>,
+    #[component(name = "is-leaf")]
+    is_leaf: bool,
+    priority: i32,
+    ordering: String,
+    preemptable: bool,
+    #[component(name = "preempt-within")]
+    preempt_within: bool,
+    #[component(name = "fair-share-within")]
+    fair_share_within: bool,
+    #[component(name = "master-share")]
+    master_share: f32,
+    shares: Packed<Share>,
 }
 
 struct Packed<T>(Vec<T>);
@@ -58,7 +108,12 @@ impl Fields<'_> {
     #[inline(always)]
     fn optional<const N: usize>(&mut self, value: Option<[u8; N]>) -> &mut Self {
         self.at = self.at.next_multiple_of(N);
-        self.flag(value.is_some()).put(value.unwrap_or([0; N]))
+        self.flag(value.is_some());
+        let Some(value) = value else {
+            self.at = self.at.next_multiple_of(N) + N;
+            return self;
+        };
+        self.put(value)
     }
 
     #[inline(always)]
@@ -101,6 +156,29 @@ impl Record for App {
         out.word(self.id.0).word(self.queue.0).word(self.user.0).put(self.priority.to_le_bytes());
         out.put(self.submitted.to_le_bytes()).time(self.deadline).flag(self.active).flag(self.needs_master);
         out.amount(&self.master).amount(&self.used).amount(&self.reserved).amount(&self.pending);
+    }
+}
+
+impl Record for Node {
+    type Wit = wit::Node;
+
+    #[inline(always)]
+    fn write(&self, out: &mut Fields) {
+        out.word(self.id.0).word(self.partition.0).amount(&self.total).amount(&self.free).amount(&self.killable);
+        out.flag(self.reservation.is_some());
+        self.reservation.iter().for_each(|reservation| reservation.write(out));
+    }
+}
+
+impl Record for Share {
+    type Wit = wit::Share;
+
+    #[inline(always)]
+    fn write(&self, out: &mut Fields) {
+        out.amount(&self.guarantee).amount(&self.maximum).amount(&self.used).amount(&self.reserved);
+        out.amount(&self.killable).amount(&self.demand).amount(&self.unreserved_demand);
+        out.put(self.capacity.to_le_bytes()).put(self.maximum_capacity.to_le_bytes());
+        out.put(self.used_of_guarantee.to_le_bytes());
     }
 }
 

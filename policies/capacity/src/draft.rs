@@ -1,4 +1,4 @@
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashSet};
 use std::hash::{BuildHasherDefault, Hasher};
 
@@ -64,9 +64,15 @@ impl<'a> Draft<'a> {
 
     /// An app's containers in the order in which it gives them up: least urgent request first, then newest first.
     pub fn containers_to_give(&self, app: AppId) -> Vec<Container> {
-        let mut containers = self.cluster.containers_of(app);
+        let mut containers = self.containers_to_keep(app);
         containers.reverse();
-        let urgency = |container: &Container| Reverse((container.request_priority, container.request));
+        containers
+    }
+
+    /// The same in reverse, which is nearly always the host's order: reading it backwards moves nothing.
+    pub(crate) fn containers_to_keep(&self, app: AppId) -> Vec<Container> {
+        let mut containers = self.cluster.containers_of(app);
+        let urgency = |container: &Container| (container.request_priority, container.request);
         if !containers.is_sorted_by_key(urgency) {
             containers.sort_by_key(urgency);
         }

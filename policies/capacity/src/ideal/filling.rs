@@ -3,7 +3,7 @@
 
 use std::cmp::Reverse;
 
-use heddle_sdk::{MAX_TYPES, PartitionId, Resources, Scale};
+use heddle_sdk::{Calculator, MAX_TYPES, PartitionId, Resources, Scale};
 
 use super::heap::Heap;
 use super::measure::Measure;
@@ -53,11 +53,13 @@ impl Claim {
     }
 
     /// Takes what it can use of `offer`.
-    fn accept(&mut self, offer: Resources, measure: &Measure) -> Resources {
-        let mut accepted =
-            measure.smaller(offer, self.wants - self.ideal).each_min((self.maximum - self.ideal).at_least_zero());
+    #[inline(always)]
+    fn accept<const PAIR: bool>(&mut self, offer: Resources, measure: &Measure) -> Resources {
+        let (wanted, room) = (cut::<PAIR>(self.wants - self.ideal), cut::<PAIR>(self.maximum - self.ideal));
+        let mut accepted = measure.smaller(offer, wanted).each_min(room.at_least_zero());
         if self.modest {
-            let allowance = measure.larger(self.used, self.guarantee) - self.ideal;
+            let most = measure.larger(cut::<PAIR>(self.used), cut::<PAIR>(self.guarantee));
+            let allowance = cut::<PAIR>(most - self.ideal);
             accepted = measure.smaller(accepted, measure.larger(allowance, Resources::ZERO));
         }
         accepted = accepted.at_least_zero().each_min(offer);
@@ -66,6 +68,7 @@ impl Claim {
     }
 
     /// Queues under their guarantee come first, then higher priorities, then the less full.
+    #[inline(always)]
     fn level(&self, measure: &Measure) -> Level {
         let fullness = measure.fullness(self.ideal, self.guarantee, self.wants);
         // The bits of a float that is not negative sort as the float does.
@@ -73,17 +76,25 @@ impl Claim {
     }
 }
 
+/// Where only memory and vcores exist, and both count, this changes nothing and spares the work on six zeros.
+#[inline(always)]
+fn cut<const PAIR: bool>(amount: Resources) -> Resources {
+    if PAIR { Resources::new(amount.memory(), amount.vcores()) } else { amount }
+}
+
 type Level = (bool, Reverse<i32>, u32);
 
 /// Sets the `ideal` of each of `siblings` out of the measure's total, and returns those that wanted more than they started with.
-pub(super) fn fill(claims: &mut [Claim], siblings: &[usize], measure: Measure) -> Vec<usize> {
+pub(super) fn fill(claims: &mut [Claim], siblings: &[usize], measure: Measure, types: usize) -> Vec<usize> {
+    let is_pair = types == 2 && measure.scale.calculator.is_dominant();
+    let fill = if is_pair { Filling::fill::<true> } else { Filling::fill::<false> };
     let scale = measure.scale;
     let (guaranteed, others): (Vec<_>, Vec<_>) =
         siblings.iter().partition(|&&place| scale.is_positive(claims[place].guarantee));
     let mut filling = Filling { claims, measure, left: scale.total, wanting: Vec::new() };
-    filling.fill(&guaranteed, false);
+    fill(&mut filling, &guaranteed, false);
     if scale.is_positive(filling.left) {
-        filling.fill(&others, true);
+        fill(&mut filling, &others, true);
     }
     filling.wanting
 }
@@ -96,15 +107,17 @@ struct Filling<'a> {
 }
 
 impl Filling<'_> {
-    fn fill(&mut self, group: &[usize], evenly: bool) {
-        let (measure, scale) = (self.measure, self.measure.scale);
+    fn fill<const PAIR: bool>(&mut self, group: &[usize], evenly: bool) {
+        let Scale { calculator, total } = self.measure.scale;
+        let scale = if PAIR { Calculator::dominant(2) } else { calculator }.against(cut::<PAIR>(total));
+        let measure = Measure { scale, ..self.measure };
         let mut line = Line::default();
         for &place in group {
             let claim = &mut self.claims[place];
             claim.start(&measure);
             self.left -= claim.ideal;
             if measure.exceeds(claim.could_use, claim.ideal) {
-                line.join(place, claim, &measure);
+                line.join::<PAIR>(place, claim, &measure);
             }
         }
         let mut wanting = line.heap.entries().to_vec();
@@ -113,20 +126,20 @@ impl Filling<'_> {
 
         let (mut lowest, mut left_after_first_offer) = (Vec::new(), None);
         while line.heap.lowest().is_some() && scale.is_positive(self.left) {
-            let (weights, pot) = (line.weights(self.claims, evenly), self.left);
-            line.take_lowest(self.claims, &mut lowest);
+            let (weights, pot) = (line.weights::<PAIR>(self.claims, evenly), cut::<PAIR>(self.left));
+            line.take_lowest::<PAIR>(self.claims, &mut lowest);
             for &place in &lowest {
                 if !scale.calculator.any_positive(self.left) {
                     break;
                 }
                 let claim = &mut self.claims[place];
-                let offer = scale.calculator.scale_each_up(pot, &weights.fractions(claim, scale)).each_min(self.left);
-                let accepted = claim.accept(offer, &measure);
+                let offer = scale.calculator.scale_each_up(pot, &weights.fractions(claim, scale));
+                let accepted = claim.accept::<PAIR>(cut::<PAIR>(offer.each_min(self.left)), &measure);
                 if scale.is_positive(accepted) {
-                    line.join(place, claim, &measure);
+                    line.join::<PAIR>(place, claim, &measure);
                 }
-                left_after_first_offer.get_or_insert(self.left - accepted);
-                self.left = (self.left - accepted).at_least_zero();
+                left_after_first_offer.get_or_insert_with(|| self.left - accepted);
+                self.left = cut::<PAIR>(self.left - accepted).at_least_zero();
             }
         }
         // Hadoop loses track of later offers, and then gives queues without a guarantee room that is already spoken for.
@@ -147,19 +160,20 @@ struct Line {
 }
 
 impl Line {
-    fn join(&mut self, place: usize, claim: &Claim, measure: &Measure) {
+    #[inline(always)]
+    fn join<const PAIR: bool>(&mut self, place: usize, claim: &Claim, measure: &Measure) {
         self.heap.push(claim.level(measure), place);
-        self.guarantees += claim.guarantee;
-        self.rounded_away += Self::rounded_away(claim);
+        self.guarantees += cut::<PAIR>(claim.guarantee);
+        self.rounded_away += cut::<PAIR>(Self::rounded_away(claim));
         self.with_capacity += usize::from(claim.capacity != 0.0);
     }
 
-    fn take_lowest(&mut self, claims: &[Claim], lowest: &mut Vec<usize>) {
+    fn take_lowest<const PAIR: bool>(&mut self, claims: &[Claim], lowest: &mut Vec<usize>) {
         lowest.clear();
         let Some(level) = self.heap.lowest() else { return };
         while let Some(place) = self.heap.pop_at(level) {
-            self.guarantees -= claims[place].guarantee;
-            self.rounded_away -= Self::rounded_away(&claims[place]);
+            self.guarantees -= cut::<PAIR>(claims[place].guarantee);
+            self.rounded_away -= cut::<PAIR>(Self::rounded_away(&claims[place]));
             self.with_capacity -= usize::from(claims[place].capacity != 0.0);
             lowest.push(place);
         }
@@ -169,12 +183,14 @@ impl Line {
         claim.guarantee.map(|amount| i64::from(amount == 0 && claim.capacity != 0.0))
     }
 
-    fn weights(&self, claims: &[Claim], evenly: bool) -> Weights {
+    #[inline(always)]
+    fn weights<const PAIR: bool>(&self, claims: &[Claim], evenly: bool) -> Weights {
+        let guarantees = cut::<PAIR>(self.guarantees);
         let by_capacity =
-            std::array::from_fn(|index| !evenly && self.rounded_away[index] > 0 && self.guarantees[index] != 0);
+            std::array::from_fn(|index| !evenly && self.rounded_away[index] > 0 && guarantees[index] != 0);
         let capacities = || self.heap.entries().iter().map(|(_, place)| claims[*place].capacity).sum();
         Weights {
-            guarantees: if evenly || self.with_capacity == 0 { Resources::ZERO } else { self.guarantees },
+            guarantees: if evenly || self.with_capacity == 0 { Resources::ZERO } else { guarantees },
             capacities: if by_capacity.contains(&true) { capacities() } else { 0.0 },
             by_capacity,
             queues: self.heap.entries().len(),
@@ -191,6 +207,7 @@ struct Weights {
 }
 
 impl Weights {
+    #[inline(always)]
     fn fractions(&self, claim: &Claim, scale: Scale) -> [f64; MAX_TYPES] {
         let mut fractions = [0.0; MAX_TYPES];
         for (index, fraction) in fractions.iter_mut().enumerate().take(scale.calculator.counted()) {

@@ -15,15 +15,18 @@ impl Measure {
         if self.emulate_hadoop { self.scale.exceeds(one, other) } else { !self.scale.calculator.fits(one, other) }
     }
 
+    #[inline(always)]
     pub fn smaller(&self, one: Resources, other: Resources) -> Resources {
         if self.emulate_hadoop { self.scale.smaller(one, other) } else { one.each_min(other) }
     }
 
+    #[inline(always)]
     pub fn larger(&self, one: Resources, other: Resources) -> Resources {
         if self.emulate_hadoop { self.scale.larger(one, other) } else { one.each_max(other) }
     }
 
     /// How much of `guarantee` is `held`, in the fullest of the types of which more is wanted.
+    #[inline(always)]
     pub fn fullness(&self, held: Resources, guarantee: Resources, wanted: Resources) -> f32 {
         if !self.scale.is_positive(guarantee) {
             return f32::MAX;

@@ -99,7 +99,8 @@ impl<'a> Sharing<'a> {
             if tree.queues[Tree::TOP].parent.is_none() { top.guarantee } else { top.guarantee.each_max(top.used) };
         for parent in (0..tree.queues.len()).filter(|&place| !tree.children(place).is_empty()) {
             let measure = self.measure(self.claims[parent].ideal);
-            self.wanting.extend(filling::fill(&mut self.claims, tree.children(parent), measure));
+            let types = self.draft.overview.resource_types.len();
+            self.wanting.extend(filling::fill(&mut self.claims, tree.children(parent), measure, types));
             self.find_excess(tree.children(parent), measure);
         }
     }

@@ -87,16 +87,16 @@ pub fn take_from_leaf(draft: &mut Draft, leaf: &Queue, owed: &mut Owed) {
 
     let mut masters = Vec::new();
     if draft.has_victim_key() {
-        let mut containers = last_first().flat_map(|app| draft.containers_to_give(app)).collect();
+        let mut containers: Vec<_> = last_first().flat_map(|app| draft.containers_to_give(app)).collect();
         draft.reorder(&mut containers);
-        take_tasks(draft, &containers, owed, &mut masters);
+        take_tasks(draft, containers.iter(), owed, &mut masters);
     } else {
         for app in last_first() {
             if owed.is_paid() {
                 break;
             }
-            let containers = draft.containers_to_give(app);
-            take_tasks(draft, &containers, owed, &mut masters);
+            let containers = draft.containers_to_keep(app);
+            take_tasks(draft, containers.iter().rev(), owed, &mut masters);
         }
     }
     take_masters(draft, leaf, &masters, owed);
@@ -118,9 +118,14 @@ fn take_borrowed(draft: &mut Draft, apps: impl Iterator<Item = AppId>, owed: &mu
 }
 
 /// Reservations go first, since dropping one loses no work.
-fn take_tasks(draft: &mut Draft, containers: &[Container], owed: &mut Owed, masters: &mut Vec<Container>) {
+fn take_tasks<'a>(
+    draft: &mut Draft,
+    containers: impl Iterator<Item = &'a Container> + Clone,
+    owed: &mut Owed,
+    masters: &mut Vec<Container>,
+) {
     let mut reservations: Vec<_> =
-        containers.iter().filter(|container| container.state == ContainerState::Reserved).collect();
+        containers.clone().filter(|container| container.state == ContainerState::Reserved).collect();
     reservations.sort_by_key(|reservation| reservation.id);
     for reservation in oldest_request_first(&reservations) {
         if !owed.is_paid() && !draft.is_chosen(reservation) && !draft.is_dropped(reservation) {
@@ -128,7 +133,7 @@ fn take_tasks(draft: &mut Draft, containers: &[Container], owed: &mut Owed, mast
             draft.drop_reservation(reservation);
         }
     }
-    for container in containers.iter().filter(|container| container.state == ContainerState::Running) {
+    for container in containers.filter(|container| container.state == ContainerState::Running) {
         if owed.is_paid() {
             break;
         } else if !container.is_master() {

@@ -181,6 +181,7 @@ fn busy_cluster() -> TestCluster {
     let amount = |random: &mut SmallRng| Resources([(); 8].map(|()| random.random_range(1..1 << 40)));
     let time = |random: &mut SmallRng| random.random::<bool>().then(|| random.random());
     let queue = cluster.add_queue("leaf", 1.0);
+    cluster.add_node(amount(random));
     for state in [ContainerState::Reserved, ContainerState::Running, ContainerState::Killable, ContainerState::Stopping]
         .repeat(8)
     {
@@ -207,11 +208,19 @@ fn lists_reach_a_guests_memory_byte_for_byte() {
         "(func $plan (param i32)
           (call $apps (i32.const 1) (i32.const 0) (i32.const 1024))
           (call $containers-of (i32.const 0) (i32.const 1032))
+          (call $nodes (i32.const 0) (i32.const 1040))
+          (call $reserved-nodes (i32.const 1048))
           (call $evict (i64.const 0) (i32.div_u (i32.sub (global.get $heap) (i32.const 1024)) (i32.const 8)))
           (i32.store (global.get $eviction) (i32.const 1024)))",
     );
+    let mut round = cluster.round();
+    let (leaf, amount) = (&mut round.queues[1], |number| Resources([number; 8]));
+    (leaf.priority, leaf.preempt_within, leaf.fair_share_within, leaf.master_share) = (-3, false, true, 0.4);
+    let share = &mut leaf.shares[0];
+    (share.killable, share.unreserved_demand, share.maximum) = (amount(5), amount(6), amount(7));
+    (share.capacity, share.maximum_capacity, share.used_of_guarantee) = (0.1, 0.2, 0.3);
     let [quick, plain] = both(&echo, &[]).map(|policy| {
-        (policy.plan(&cluster.round(), &cluster, 100).unwrap().evictions.remove(0).containers, policy.last_call().reads)
+        (policy.plan(&round, &cluster, 100).unwrap().evictions.remove(0).containers, policy.last_call().reads)
     });
     let last = cluster.containers_of(AppId(0)).pop().unwrap();
     assert!(plain.0.contains(&ContainerId(last.started)));
