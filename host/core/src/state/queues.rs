@@ -88,7 +88,7 @@ pub struct Leaf {
 impl Leaf {
     pub fn outdate_user(&mut self, member: usize) {
         if self.members[member].key.take().is_some() {
-            self.members[member].seats.iter().for_each(|&seat| self.ranking.outdate(seat));
+            self.ranking.outdate_each(self.members[member].seats.iter().copied());
         }
     }
 }

@@ -95,6 +95,18 @@ impl Ranking {
         self.filling = self.noted.len() >= CROWD;
     }
 
+    /// If they are much of the line, it is built afresh in its old order, which is quicker than moving them one by one.
+    pub fn outdate_each(&mut self, seats: impl ExactSizeIterator<Item = u32>) {
+        if seats.len() >= CROWD.max(self.line.len() / 4) {
+            while let Some(entry) = self.line.pop() {
+                self.seats[entry.seat() as usize].in_line = false;
+                self.note(entry.seat());
+            }
+            self.filling = true;
+        }
+        seats.for_each(|seat| self.outdate(seat));
+    }
+
     /// Takes over the keys of an earlier copy of this ranking, but for the seats that have changed hands since, or
     /// that are not `still_right`. Returns what it held before.
     pub fn adopt(&mut self, mut keyed: Self, mut still_right: impl FnMut(u32, u32) -> bool) -> Self {
@@ -177,7 +189,7 @@ impl Ranking {
 
     #[cold]
     fn sort_line(&mut self) {
-        self.line.sort_unstable_by_key(|entry| &self.seats[entry.seat() as usize].rank);
+        self.line.sort_by_key(|entry| &self.seats[entry.seat() as usize].rank);
         self.filling = false;
     }
 
