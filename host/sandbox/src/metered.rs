@@ -1,10 +1,9 @@
 //! A policy that pays for its calls out of a tenant's quota.
 
 use std::cell::{Cell, RefCell};
-use std::sync::Arc;
 
-use heddle_core::{Fault, Identity, Policy, Role};
-use heddle_sdk::{AppFacts, Cluster, Container, Key, Needs, Plan, QueueFacts, Round, UserFacts};
+use heddle_core::{Fault, Policy, Role, Wrapper};
+use heddle_sdk::Cluster;
 
 use crate::quota::{FUEL_PER_READ, Lane};
 use crate::{Compiled, LoadError, Loaded, Quota, Usage};
@@ -53,12 +52,12 @@ impl Metered {
         answer
     }
 
-    fn pay_for_key(
+    fn pay_for_key<T>(
         &self,
         role: Role,
         cluster: &dyn Cluster,
-        call: impl FnOnce() -> Result<Key, Fault>,
-    ) -> Result<Key, Fault> {
+        call: impl FnOnce() -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
         self.pay(Lane::Ordering, cluster, || {
             let (key, held) = (call(), self.policy.last_call().memory_bytes);
             // A fault ends the instance.
@@ -88,40 +87,24 @@ impl Metered {
     }
 }
 
-impl Policy for Metered {
-    fn identity(&self) -> &Arc<Identity> {
-        self.policy.identity()
+impl Wrapper for Metered {
+    fn inner(&self) -> &impl Policy {
+        &self.policy
     }
 
-    fn fills(&self, role: Role) -> bool {
-        self.policy.fills(role)
+    fn around<T>(
+        &self,
+        role: Role,
+        cluster: &dyn Cluster,
+        call: impl FnOnce() -> Result<T, Fault>,
+    ) -> Result<T, Fault> {
+        match role {
+            Role::QueueOrder | Role::AppOrder => self.pay_for_key(role, cluster, call),
+            Role::Protection | Role::Preemption => self.pay(Lane::Preemption, cluster, call),
+        }
     }
 
-    fn needs(&self) -> Needs {
-        self.policy.needs()
-    }
-
-    fn queue_key(&self, queue: &QueueFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
-        self.pay_for_key(Role::QueueOrder, cluster, || self.policy.queue_key(queue, cluster))
-    }
-
-    fn app_key(&self, app: &AppFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
-        self.pay_for_key(Role::AppOrder, cluster, || self.policy.app_key(app, cluster))
-    }
-
-    fn user_key(&self, user: &UserFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
-        self.pay_for_key(Role::AppOrder, cluster, || self.policy.user_key(user, cluster))
-    }
-
-    fn protects(&self, containers: &[Container], cluster: &dyn Cluster) -> Result<Vec<bool>, Fault> {
-        self.pay(Lane::Preemption, cluster, || self.policy.protects(containers, cluster))
-    }
-
-    fn plan(&self, round: &Round, cluster: &dyn Cluster, size: u64) -> Result<Plan, Fault> {
-        self.pay(Lane::Preemption, cluster, || self.policy.plan(round, cluster, size))
-    }
-
-    fn take_log(&self) -> Vec<String> {
+    fn take_kept_log(&self) -> Vec<String> {
         self.log.take()
     }
 }

@@ -9,6 +9,7 @@ mod posts;
 mod prepared;
 mod registry;
 mod swap;
+mod wrapper;
 
 use std::fmt;
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub use prepared::Prepared;
 pub use registry::{BuiltIns, FAULTS_BEFORE_RETIREMENT};
 pub(crate) use registry::{Ordering, Policies, PolicyId};
 pub use swap::{Discarded, Swap};
+pub use wrapper::Wrapper;
 
 /// A policy that is loaded with its settings. The core calls only the roles that it fills.
 pub trait Policy: Send {

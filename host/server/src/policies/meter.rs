@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use heddle_core::{Fault, Identity, Policy, Role};
-use heddle_sdk::{AppFacts, Cluster, Container, Key, Needs, Plan, QueueFacts, Round, UserFacts};
+use heddle_core::{Fault, Policy, Role, Wrapper};
+use heddle_sdk::Cluster;
 
 use crate::host::wall_clock;
 use crate::lock::lock;
@@ -61,10 +61,14 @@ pub struct Measured<P> {
     pub meter: Arc<Meter>,
 }
 
-impl<P: Policy> Measured<P> {
-    fn measure<T>(&self, role: Role, call: impl FnOnce(&P) -> Result<T, Fault>) -> Result<T, Fault> {
+impl<P: Policy> Wrapper for Measured<P> {
+    fn inner(&self) -> &impl Policy {
+        &self.policy
+    }
+
+    fn around<T>(&self, role: Role, _: &dyn Cluster, call: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
         let began = Instant::now();
-        let answer = call(&self.policy);
+        let answer = call();
         if matches!(answer, Err(Fault::OverQuota)) {
             return answer;
         }
@@ -80,39 +84,5 @@ impl<P: Policy> Measured<P> {
             log.drain(..excess);
         }
         answer
-    }
-}
-
-impl<P: Policy> Policy for Measured<P> {
-    fn identity(&self) -> &Arc<Identity> {
-        self.policy.identity()
-    }
-
-    fn fills(&self, role: Role) -> bool {
-        self.policy.fills(role)
-    }
-
-    fn needs(&self) -> Needs {
-        self.policy.needs()
-    }
-
-    fn queue_key(&self, queue: &QueueFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
-        self.measure(Role::QueueOrder, |policy| policy.queue_key(queue, cluster))
-    }
-
-    fn app_key(&self, app: &AppFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
-        self.measure(Role::AppOrder, |policy| policy.app_key(app, cluster))
-    }
-
-    fn user_key(&self, user: &UserFacts, cluster: &dyn Cluster) -> Result<Key, Fault> {
-        self.measure(Role::AppOrder, |policy| policy.user_key(user, cluster))
-    }
-
-    fn protects(&self, containers: &[Container], cluster: &dyn Cluster) -> Result<Vec<bool>, Fault> {
-        self.measure(Role::Protection, |policy| policy.protects(containers, cluster))
-    }
-
-    fn plan(&self, round: &Round, cluster: &dyn Cluster, size: u64) -> Result<Plan, Fault> {
-        self.measure(Role::Preemption, |policy| policy.plan(round, cluster, size))
     }
 }
