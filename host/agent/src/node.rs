@@ -128,7 +128,12 @@ impl Node {
         if folder.0.exists() {
             return Err("a container of this name has already run on this node".into());
         }
-        let (command, size) = (order.command.unwrap_or_default(), order.size.unwrap_or_default());
+        let (mut command, size) = (order.command.unwrap_or_default(), order.size.unwrap_or_default());
+        let mut set = |name: &str, value: String| command.environment.insert(format!("HEDDLE_{name}"), value);
+        set("APP", order.container.split('.').take(1).collect());
+        set("CONTAINER", order.container.clone());
+        set("TASK", order.task.to_string());
+        order.tasks.and_then(|count| set("TASKS", count.to_string()));
         let cgroup = match self.site.cgroup() {
             Some(parent) => Some((parent.child(&order.container), Limits::new(size, machine, settings)?)),
             None => None,

@@ -23,12 +23,7 @@ pub fn start(ledger: &Ledger, key: ContainerKey) -> Option<Of> {
     let (app, container) = (ledger.app(key.app)?, ledger.container(key)?);
     let tasks = app.submission.tasks.as_ref();
     let command = container.command.as_ref().or(tasks.map(|tasks| &tasks.command))?;
-    let Command { arguments, mut environment, directory, warning_signal, or_scratch } = Command::clone(command);
-    let mut set = |name: &str, value: String| environment.insert(format!("HEDDLE_{name}"), value);
-    set("APP", AppName(key.app).to_string());
-    set("CONTAINER", key.to_string());
-    set("TASK", container.task.number.to_string());
-    tasks.and_then(|tasks| set("TASKS", tasks.wish.count.to_string()));
+    let Command { arguments, environment, directory, warning_signal, or_scratch } = Command::clone(command);
     Some(Of::Start(v1::Start {
         container: key.to_string(),
         command: Some(v1::Command { arguments, environment, directory, warning_signal, or_scratch }),
@@ -40,6 +35,8 @@ pub fn start(ledger: &Ledger, key: ContainerKey) -> Option<Of> {
             RunAs::Anonymous(id) => start::RunAs::AnonymousId(*id),
         }),
         time_limit_ms: app.requests.get(&container.request)?.wish.time_limit,
+        task: container.task.number,
+        tasks: tasks.map(|tasks| tasks.wish.count),
     }))
 }
 

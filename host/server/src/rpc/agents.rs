@@ -1,5 +1,6 @@
 //! `heddle.v1.Agents`.
 
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -15,6 +16,7 @@ use crate::access::{Admits, Caller, Rule, check_name};
 use crate::engine::Engine;
 use crate::host::{Handle, Link, LinkId};
 use crate::ledger::{NodeFacts, NodeName, Size};
+use crate::lock::lock;
 use crate::{Host, Refusal, orders};
 
 pub const RULES: &[Rule] = &[
@@ -23,7 +25,7 @@ pub const RULES: &[Rule] = &[
 ];
 
 const TIME_TO_SAY_HELLO: Duration = Duration::from_secs(15);
-const REPORTS_AT_A_TIME: usize = 256;
+const MAX_UNHEARD_REPORTS: usize = 65_536;
 const MAX_FACT_BYTES: usize = 1024;
 
 #[tonic::async_trait]
@@ -118,24 +120,30 @@ async fn listen(
     handle: &Handle,
     name: &NodeName,
     id: LinkId,
-    reports: Streaming<v1::Report>,
+    mut reports: Streaming<v1::Report>,
     link: &Link,
     silence: Duration,
 ) -> Option<()> {
-    let mut batches = reports.ready_chunks(REPORTS_AT_A_TIME);
+    // A node has one place in the scheduling thread's line, and its reports gather here until that comes up.
+    let unheard = Arc::new(Mutex::new(Vec::new()));
     loop {
-        let mut containers = Vec::new();
-        for report in timeout(silence, batches.next()).await.ok()?? {
-            match report.ok()?.of {
-                Some(report::Of::Ping(ping)) => link.orders.send(vec![order::Of::Pong(ping)]).ok()?,
-                Some(report::Of::Container(report)) => containers.push(report),
-                _ => {}
+        match timeout(silence, reports.message()).await.ok()?.ok()??.of {
+            Some(report::Of::Ping(ping)) => link.orders.send(vec![order::Of::Pong(ping)]).ok()?,
+            Some(report::Of::Container(report)) => {
+                let mut gathered = lock(&unheard);
+                gathered.push(report);
+                // If the host is too busy to hear, the agent joins again and reports it all.
+                match gathered.len() {
+                    1 => {
+                        let (name, unheard) = (name.clone(), unheard.clone());
+                        let take = move || std::mem::take(&mut *lock(&unheard));
+                        handle.try_post(move |host| host.hear(&name, id, take())).ok()?;
+                    }
+                    MAX_UNHEARD_REPORTS.. => return None,
+                    _ => {}
+                }
             }
-        }
-        if !containers.is_empty() {
-            let name = name.clone();
-            // If the host is too busy to hear, the agent joins again and reports it all.
-            handle.try_post(move |host| host.hear(&name, id, containers)).ok()?;
+            _ => {}
         }
     }
 }
