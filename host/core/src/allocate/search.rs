@@ -60,6 +60,7 @@ impl Scheduler {
             }
         }
         let spare = state.spare_under::<N>(parent, offer.partition, limit);
+        state.expect_next_child(parent, offer.partition, offer.mode);
         self.rank_children(parent, offer.partition, offer.mode);
 
         let (mut withheld, mut is_blocked) = (Resources::ZERO, false);
@@ -90,6 +91,7 @@ impl Scheduler {
         limit: Resources,
         ceiling: Resources,
     ) -> Outcome {
+        self.state.expect_next_app(leaf, offer.partition);
         self.rank_apps(leaf);
         let state = &mut self.state;
         let used = state.books(leaf, offer.partition).used.cut::<N>();
@@ -105,6 +107,7 @@ impl Scheduler {
         if !ranking.in_line(0).is_some_and(is_seen) && !ranking.ranks().any(is_seen) {
             return Outcome::Nothing;
         }
+        state.expect_attempt(leaf);
         state.set_reach::<N>(leaf, limit);
         state.remember_user_limit(leaf, offer.partition, offer.mode);
         let user_limit = state.usual_limit::<N>(leaf, offer.partition, offer.mode);

@@ -7,6 +7,7 @@ mod containers;
 mod history;
 mod ledger;
 mod nodes;
+mod prefetch;
 mod queues;
 mod rank;
 mod ranking;
