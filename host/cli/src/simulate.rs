@@ -87,14 +87,15 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     if arguments.on_host.is_wanted(&inputs.files) {
         return arguments.on_host.run(inputs.exchange(arguments.events.into_iter().chain(arguments.html)));
     }
-    // A job's cap counts address space.
+    let catalog = if arguments.native { inputs::catalog()?.native() } else { inputs::catalog()? };
+    // Both take address space, which a job's cap counts.
     if !heddle_lab::files::is_sealed() {
+        catalog.prepare_orderings();
         heap::prefer_huge_pages();
     }
     let mut trace = arguments.fitting.read(&arguments.workload, &setup)?;
     trace.workload.until = arguments.at.or(trace.workload.until);
     let (origin, workload) = (arguments.workload.display().to_string(), &trace.workload);
-    let catalog = if arguments.native { inputs::catalog()?.native() } else { inputs::catalog()? };
     let (mut scheduler, warnings) = setup.scheduler(&trace, &origin, &catalog)?;
     text::warn(warnings);
 

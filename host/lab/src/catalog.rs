@@ -5,10 +5,11 @@ use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
 
 use heddle_capacity::{Capacity, Fair, Fifo, PriorityUtilization, Utilization};
 use heddle_core::{Native, Policy};
-use heddle_sandbox::{Compiled, Limits, LoadError, Sandbox};
+use heddle_sandbox::{Compiled, Limits, LoadError, STACK_BYTES, Sandbox};
 use heddle_sdk::SettingError;
 
 use crate::files;
@@ -84,6 +85,17 @@ impl Catalog {
 
     pub fn sandbox(&self) -> &Sandbox {
         &self.sandbox
+    }
+
+    /// Gets the orderings that nearly every config names ready on another thread, while the caller reads its input.
+    pub fn prepare_orderings(&self) {
+        let catalog = self.clone();
+        // The reverse of the order in which a scheduler asks, so that the two threads share the work.
+        let prepare = move || ["fair", "fifo", "utilization"].map(|name| drop(catalog.compile(name)));
+        if !self.native {
+            // If it does not start, each is compiled when it is wanted.
+            _ = thread::Builder::new().stack_size(STACK_BYTES).spawn(prepare);
+        }
     }
 
     /// `source` is a shipped policy's name, or else a path.

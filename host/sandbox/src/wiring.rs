@@ -16,6 +16,9 @@ use crate::direct::{ANSWERED, APP_KEY, LOAD, MEMORY, QUEUE_KEY, REALLOC, USER_KE
 
 /// False too for a component that is invalid, or uses anything newer than Wasm 2.
 pub(crate) fn first_module_stands_alone(component: &[u8]) -> bool {
+    if !exports_an_ordering(component) {
+        return false;
+    }
     let (tunables, scope) = (Tunables::default_host(), ScopeVec::new());
     let mut validator = Validator::new_with_features(WasmFeatures::WASM2 | WasmFeatures::COMPONENT_MODEL);
     let mut types = ComponentTypesBuilder::new(&validator);
@@ -53,6 +56,15 @@ pub(crate) fn first_module_stands_alone(component: &[u8]) -> bool {
         && wiring.has_plain_imports(given)
         && !exported.contains(&Some(false))
         && exported[1..].contains(&Some(true))
+}
+
+/// A glance at the names, which spares other policies the translation.
+fn exports_an_ordering(component: &[u8]) -> bool {
+    let mut sections = Parser::new(0).parse_all(component).map_while(Result::ok);
+    sections.any(|section| {
+        let Payload::ExportSection(exports) = section else { return false };
+        exports.into_iter().map_while(Result::ok).any(|export| [QUEUE_KEY, APP_KEY].contains(&export.name))
+    })
 }
 
 /// Wasmtime numbers the modules of nested components too, but an export counts only those at the top. With nothing

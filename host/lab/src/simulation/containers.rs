@@ -110,6 +110,9 @@ impl<O: Observer> Simulation<'_, O> {
 
     #[inline]
     pub(super) fn schedule_end(&mut self, id: ContainerId, tick: Millis) {
+        if self.world.workload.until.is_some_and(|until| tick > until) {
+            return;
+        }
         let Started { node, number, .. } = self.runs[container_slot(id)];
         self.calendar.entry(tick).or_default().push(Due { node, number, id });
     }
