@@ -192,6 +192,7 @@ impl Apps {
         }
     }
 
+    #[inline]
     pub fn count(&self) -> u32 {
         self.live
     }

@@ -5,6 +5,9 @@ use heddle_sdk::{AppId, PartitionId, QueueId};
 
 use super::{Mode, State};
 
+/// With fewer apps the books stay in the cache, and asking would only cost time.
+const FEWEST_APPS: u32 = 500;
+
 #[inline(always)]
 fn prefetch<T>(_value: &T) {
     #[cfg(target_arch = "x86_64")]
@@ -19,6 +22,9 @@ impl State {
     /// Whoever was served last is about to get a new key, and often gives way to the second in line.
     #[inline(always)]
     pub fn expect_next_child(&self, parent: QueueId, partition: PartitionId, mode: Mode) {
+        if self.apps.count() < FEWEST_APPS {
+            return;
+        }
         let Some(second) = self.books(parent, partition).children[mode as usize].in_line(1) else { return };
         let queue = &self.queues[second.id as usize];
         if let Some(leaf) = &queue.leaf {
@@ -29,6 +35,9 @@ impl State {
 
     #[inline(always)]
     pub fn expect_next_app(&self, leaf: QueueId, partition: PartitionId) {
+        if self.apps.count() < FEWEST_APPS {
+            return;
+        }
         let leaf = self.leaf(leaf);
         prefetch(&leaf.members.pools[partition.index()]);
         for rank in (0..=usize::from(leaf.ranking.needs.usage)).filter_map(|place| leaf.ranking.in_line(place)) {
@@ -38,6 +47,9 @@ impl State {
 
     #[inline(always)]
     pub fn expect_attempt(&self, leaf: QueueId) {
+        if self.apps.count() < FEWEST_APPS {
+            return;
+        }
         let leaf = self.leaf(leaf);
         let Some(app) = leaf.ranking.in_line(0).and_then(|rank| self.apps.get(AppId(rank.id))) else { return };
         prefetch(&leaf.members[app.member]);
