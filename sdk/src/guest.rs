@@ -1,5 +1,7 @@
 //! The Wasm side of the boundary. Each role has bindings of its own, so that a component exports only those it fills.
 
+mod containers;
+
 use std::cell::Cell;
 use std::marker::PhantomData;
 
@@ -137,12 +139,18 @@ impl Cluster for Host {
         finished_tasks(app: AppId, request: u32) -> RunTimes = finished_tasks;
         users(leaf: QueueId, partition: PartitionId) -> Vec<User> = users;
         user_name(id: UserId) -> String = user_name;
-        containers_of(app: AppId) -> Vec<Container> = containers_of;
-        containers_on(node: NodeId) -> Vec<Container> = containers_on;
         container(id: ContainerId) -> Option<Container> = get_container;
         nodes(partition: PartitionId) -> Vec<Node> = nodes;
         reserved_nodes() -> Vec<Node> = reserved_nodes;
         past_usage(subject: Subject, half_life: Millis) -> f64 = past_usage;
+    }
+
+    fn containers_of(&self, app: AppId) -> Vec<Container> {
+        containers::of(app)
+    }
+
+    fn containers_on(&self, node: NodeId) -> Vec<Container> {
+        containers::on(node)
     }
 
     fn log(&self, line: &str) {

@@ -160,7 +160,8 @@ impl State {
         let id = own.id;
         let (ask, partition) = (
             self.apps.get(own.app).and_then(|app| app.asks.get(own.ask as usize)),
-            self.nodes[own.node.index()].partition,
+            // Looking at the node is a cache miss.
+            if self.partitions.len() == 1 { PartitionId::DEFAULT } else { self.nodes[own.node.index()].partition },
         );
         let interval = ask.and_then(|ask| ask.checkpoint_interval).filter(|_| own.state != ContainerState::Reserved);
         let saved = interval.map(|interval| (self.now - own.started) / interval * interval);

@@ -6,6 +6,9 @@ use heddle_sdk::*;
 
 use crate::Tree;
 
+/// Victims may be far larger than the minimum allocation, so room for more than this could go unused.
+const MOST_EXPECTED: u64 = 7000;
+
 /// A plan in the making: the victims so far, and what is left of the round's cap.
 pub struct Draft<'a> {
     pub round: &'a Round,
@@ -87,6 +90,13 @@ impl<'a> Draft<'a> {
             left.iter().zip(right).fold(Ordering::Equal, |order, (a, b)| order.then((a + 0.0).total_cmp(&(b + 0.0))))
         });
         *containers = keyed.into_iter().map(|(_, container)| container).collect();
+    }
+
+    /// Makes room for as many victims as could pay `amount`, so that the lists need not grow one by one.
+    pub(crate) fn expect_victims(&mut self, amount: Resources) {
+        let most = self.scale.calculator.how_many_fit(self.overview.minimum_allocation, amount.each_min(self.budget));
+        self.victims.reserve(most.min(MOST_EXPECTED) as usize);
+        self.chosen.reserve(most.min(MOST_EXPECTED) as usize);
     }
 
     /// Makes `container` a victim. The caller has charged the budget, and will [`explain`](Self::explain).

@@ -5,6 +5,8 @@ pub struct Tree<'a> {
     pub queues: &'a [Queue],
     children: Vec<Vec<usize>>,
     places: Vec<Option<usize>>,
+    parents: Vec<Option<usize>>,
+    priorities: Vec<i32>,
 }
 
 impl<'a> Tree<'a> {
@@ -14,10 +16,15 @@ impl<'a> Tree<'a> {
     pub fn new(round: &'a Round) -> Self {
         let queues = &round.queues[..];
         let ids = queues.iter().map(|queue| queue.id.index() + 1).max().unwrap_or(0);
-        let mut tree = Self { queues, children: vec![Vec::new(); queues.len()], places: vec![None; ids] };
+        let (children, places) = (vec![Vec::new(); queues.len()], vec![None; ids]);
+        let mut tree = Self { queues, children, places, parents: Vec::new(), priorities: Vec::new() };
         for (place, queue) in queues.iter().enumerate() {
             tree.places[queue.id.index()] = Some(place);
-            if let Some(parent) = tree.parent(place) {
+            let parent = queue.parent.and_then(|parent| tree.place(parent));
+            let counts = parent.is_some_and(|parent| queues[parent].ordering == "priority-utilization");
+            tree.parents.push(parent);
+            tree.priorities.push(if counts { queue.priority } else { 0 });
+            if let Some(parent) = parent {
                 tree.children[parent].push(place);
             }
         }
@@ -30,7 +37,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn parent(&self, place: usize) -> Option<usize> {
-        self.place(self.queues[place].parent?)
+        self.parents[place]
     }
 
     pub fn children(&self, place: usize) -> &[usize] {
@@ -48,8 +55,7 @@ impl<'a> Tree<'a> {
 
     /// A queue's priority counts only under a parent that orders by it.
     pub fn priority(&self, place: usize) -> i32 {
-        let counts = self.parent(place).is_some_and(|parent| self.queues[parent].ordering == "priority-utilization");
-        if counts { self.queues[place].priority } else { 0 }
+        self.priorities[place]
     }
 
     /// Whether `one` has the higher priority where the two queues' lines of descent part.

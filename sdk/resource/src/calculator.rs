@@ -101,6 +101,7 @@ impl Calculator {
     }
 
     /// Multiplies each type by its own factor, then rounds up to a whole number.
+    #[inline]
     pub fn scale_each_up(self, amount: Resources, factors: &[f64; MAX_TYPES]) -> Resources {
         self.each(|index| self.whole_above(amount[index] as f64 * factors[index], |exact| exact))
     }

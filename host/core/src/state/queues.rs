@@ -125,8 +125,9 @@ impl State {
         }
     }
 
+    #[inline]
     pub fn is_within(&self, queue: QueueId, top: QueueId) -> bool {
-        self.lineage(queue).any(|ancestor| ancestor == top)
+        top == QueueId::ROOT || self.lineage(queue).any(|ancestor| ancestor == top)
     }
 
     /// `top` and all below it: each parent before its children, siblings in the config's order.

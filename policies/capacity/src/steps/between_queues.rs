@@ -21,6 +21,7 @@ pub fn balance_borrowers(draft: &mut Draft, wait: Millis) -> Ideal {
 
 fn collect_excess(draft: &mut Draft, aim: Aim, wait: Option<Millis>, reason: &str) -> Ideal {
     let ideal = Ideal::new(draft, aim).less_victims(draft);
+    draft.expect_victims(ideal.targets.iter().flatten().copied().sum());
     let mut for_whom = None;
     for (place, leaf) in draft.tree.leaves() {
         let mut owed = Owed::new(ideal.owed_by(place, draft.scale), draft.rules.conservative_drf);

@@ -1,5 +1,6 @@
 //! Within one leaf, apps of higher priority and users below their limit take room from the others.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -10,19 +11,29 @@ use crate::{Draft, Ideal, Owed};
 /// Every busy leaf that wants more hands out what it holds afresh, in order of merit. Apps that would then hold less
 /// give the difference to those that would hold more.
 pub fn honour_users_and_priorities(draft: &mut Draft, ideal: &Ideal) {
-    let mut leaves = Vec::new();
+    let (mut leaves, by_queue) = (Vec::new(), OnceCell::new());
     for partition in draft.overview.partition_ids() {
         for &place in &ideal.wanting[partition.index()] {
             let (queue, share) = (&draft.tree.queues[place], draft.tree.share(place, partition));
             let busy = share.used_of_guarantee >= draft.rules.within_queue_threshold;
             if queue.is_leaf && queue.preempt_within && !queue.fair_share_within && busy {
-                leaves.extend(Leaf::weigh(draft, queue, partition, ideal.targets[partition.index()][place]));
+                let victims = &by_queue.get_or_init(|| victims_by_queue(draft))[place];
+                leaves.extend(Leaf::weigh(draft, queue, partition, ideal.targets[partition.index()][place], victims));
             }
         }
     }
     for leaf in leaves {
         leaf.choose_victims(draft);
     }
+}
+
+/// By place.
+fn victims_by_queue(draft: &Draft) -> Vec<Vec<Container>> {
+    let mut victims = vec![Vec::new(); draft.tree.queues.len()];
+    for victim in &draft.victims {
+        draft.tree.place(victim.queue).into_iter().for_each(|place| victims[place].push(*victim));
+    }
+    victims
 }
 
 struct Leaf<'a> {
@@ -60,8 +71,14 @@ struct Account {
 }
 
 impl<'a> Leaf<'a> {
-    /// `target` is what the leaf already gives up to other queues.
-    fn weigh(draft: &Draft, queue: &'a Queue, partition: PartitionId, target: Resources) -> Option<Self> {
+    /// `target` is what the leaf already gives up to other queues, and `victims` are its own so far.
+    fn weigh(
+        draft: &Draft,
+        queue: &'a Queue,
+        partition: PartitionId,
+        target: Resources,
+        victims: &[Container],
+    ) -> Option<Self> {
         let apps = Some(draft.cluster.apps(queue.id, partition)).filter(|apps| apps.len() > 1)?;
         let account =
             |user: User| (user.id, Account { used: user.used, limit: user.contended_limit, ..Account::default() });
@@ -85,10 +102,10 @@ impl<'a> Leaf<'a> {
         let allowance = share.guarantee.scaled(draft.rules.within_queue_limit.into());
         let allowance = if scale.exceeds(allowance, target) { allowance - target } else { Resources::ZERO };
         leaf.sort_by_merit();
-        leaf.hand_out(draft, share.used - target - leaf.users.values().map(|user| user.masters).sum());
+        leaf.hand_out(draft, victims, share.used - target - leaf.users.values().map(|user| user.masters).sum());
         leaf.find_donors(scale.smaller(allowance, draft.budget), draft.overview.minimum_allocation);
         leaf.match_donors();
-        leaf.credit_victims(draft);
+        leaf.credit_victims(draft, victims);
         Some(leaf)
     }
 
@@ -110,13 +127,11 @@ impl<'a> Leaf<'a> {
     }
 
     /// Each app in turn gets what it holds and waits for, as far as its user's limit and the `pool` reach.
-    fn hand_out(&mut self, draft: &Draft, mut pool: Resources) {
+    fn hand_out(&mut self, draft: &Draft, victims: &[Container], mut pool: Resources) {
         let (scale, conservative) = (self.scale, draft.rules.within_queue_conservative_drf);
         let mut leaving: BTreeMap<AppId, Resources> = BTreeMap::new();
         let asked_for = |victim: &Container| if victim.borrowed { PartitionId::DEFAULT } else { victim.partition };
-        for victim in
-            draft.victims.iter().filter(|victim| victim.queue == self.queue.id && asked_for(victim) == self.partition)
-        {
+        for victim in victims.iter().filter(|victim| asked_for(victim) == self.partition) {
             *leaving.entry(victim.app).or_default() += victim.size;
         }
         for standing in &mut self.apps {
@@ -200,11 +215,9 @@ impl<'a> Leaf<'a> {
     }
 
     /// Hadoop credits each of the leaf's earlier victims to every donor that gives more than it.
-    fn credit_victims(&mut self, draft: &Draft) {
+    fn credit_victims(&mut self, draft: &Draft, victims: &[Container]) {
         let scale = self.scale.calculator.against(draft.overview.partitions[self.partition.index()].total);
-        for victim in
-            draft.victims.iter().filter(|victim| victim.queue == self.queue.id && victim.partition == self.partition)
-        {
+        for victim in victims.iter().filter(|victim| victim.partition == self.partition) {
             for standing in self.apps.iter_mut().filter(|standing| scale.exceeds(standing.gives, victim.size)) {
                 standing.gives -= victim.size;
             }

@@ -3,7 +3,7 @@
 use heddle_sdk::Resources;
 
 use super::ledger::Reach;
-use super::market::Market;
+use super::market::{Kinds, Market};
 
 /// Enough to search an ordinary node to the end. Past it, the best set so far stands.
 const MOST_STEPS: u32 = 400;
@@ -38,13 +38,18 @@ impl Market<'_> {
     /// Takes victims under `queue` on any nodes, the lowest rate first from `*next`, until `lack` is made up.
     pub fn take_anywhere(&mut self, queue: usize, lack: Resources, reach: &Reach, next: &mut usize) -> Vec<usize> {
         let (mut taken, mut left) = (Vec::new(), lack);
-        while *next < self.offers.len() && self.ledger.calculator.any_positive(left) {
-            if self.ledger.lineage(self.offers[*next].leaf).any(|above| above == queue)
-                && self.helps(*next, left, reach)
-            {
+        self.kinds.searches += 1;
+        while self.ledger.calculator.any_positive(left) {
+            // Lack and borrowing only shrink during the search, so a kind that is refused stays so.
+            let Kinds { of_offer, refused_by, searches } = &self.kinds;
+            *next += of_offer[*next..].iter().take_while(|&&kind| refused_by[kind] == *searches).count();
+            let Some(offer) = self.offers.get(*next) else { break };
+            if self.ledger.lineage(offer.leaf).any(|above| above == queue) && self.helps(*next, left, reach) {
+                left -= offer.container.size;
                 self.take(*next);
                 taken.push(*next);
-                left -= self.offers[*next].container.size;
+            } else if self.is_open(offer) {
+                self.kinds.refused_by[self.kinds.of_offer[*next]] = self.kinds.searches;
             }
             *next += 1;
         }

@@ -1,6 +1,7 @@
 //! The room that is to be had in one partition: what is free or leaving, and what borrowers could give up.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use heddle_capacity::Draft;
 use heddle_sdk::*;
@@ -12,6 +13,7 @@ pub struct Market<'a> {
     pub ledger: Ledger<'a>,
     /// The lowest rate first.
     pub offers: Vec<Offer>,
+    pub kinds: Kinds,
     /// In the order of their ids.
     pub sites: Vec<Site>,
     node_ids: Vec<NodeId>,
@@ -23,10 +25,21 @@ pub struct Market<'a> {
     unit_weights: Vec<f64>,
 }
 
+/// Offers of one leaf and size are of a kind: where one of them does not help, none does.
+#[derive(Default)]
+pub struct Kinds {
+    /// Each offer's. It lies apart from the offers, since it is read far more often.
+    pub of_offer: Vec<usize>,
+    /// For each kind, the last search that turned it down. Searches count from 1.
+    pub refused_by: Vec<u32>,
+    pub searches: u32,
+}
+
 /// A container that could be a victim.
 pub struct Offer {
     pub container: Container,
     pub leaf: usize,
+    kind: usize,
     site: usize,
     pub weight: f64,
     pub loss: Millis,
@@ -68,7 +81,8 @@ impl<'a> Market<'a> {
         let borrowers: Vec<_> = ledger.borrowers().collect();
         let node_ids = sites.iter().map(|site| site.node.id).collect();
         let smallest = vec![Resources::ZERO; ledger.tree.queues.len()];
-        let mut market = Self { ledger, offers: Vec::new(), sites, node_ids, may_warn: true, smallest, unit_weights };
+        let (offers, kinds) = Default::default();
+        let mut market = Self { ledger, offers, kinds, sites, node_ids, may_warn: true, smallest, unit_weights };
         borrowers.into_iter().for_each(|(leaf, queue)| market.survey_leaf(draft, leaf, queue));
         market.list_by_site();
         market
@@ -76,6 +90,7 @@ impl<'a> Market<'a> {
 
     fn survey_leaf(&mut self, draft: &Draft, leaf: usize, queue: &Queue) {
         let (partition, left_alone) = (self.ledger.partition, self.ledger.is_in_dead_zone(leaf, draft.rules.dead_zone));
+        let mut kinds = BTreeMap::new();
         for app in draft.cluster.apps(queue.id, partition).iter().filter(|app| !app.used.is_zero()) {
             let containers = draft.cluster.containers_of(app.id);
             let running = containers.iter().filter(|container| container.state == ContainerState::Running).count();
@@ -95,7 +110,11 @@ impl<'a> Market<'a> {
                         |one: i64, other: i64| if one == 0 || other == 0 { one + other } else { one.min(other) };
                     self.smallest[leaf] = self.smallest[leaf].zip_with(container.size, least);
                     let weight = self.weight(container.size);
-                    self.offers.push(Offer { container, leaf, site, weight, loss: 0, rate: 1, taken: false });
+                    let kind = *kinds.entry(container.size).or_insert_with(|| {
+                        self.kinds.refused_by.push(0);
+                        self.kinds.refused_by.len() - 1
+                    });
+                    self.offers.push(Offer { container, leaf, kind, site, weight, loss: 0, rate: 1, taken: false });
                 }
             }
         }
@@ -118,6 +137,7 @@ impl<'a> Market<'a> {
 
     fn list_by_site(&mut self) {
         self.sites.iter_mut().for_each(|site| site.listings.clear());
+        self.kinds.of_offer = self.offers.iter().map(|offer| offer.kind).collect();
         for (index, offer) in self.offers.iter().enumerate() {
             if self.is_open(offer) {
                 self.sites[offer.site].listings.push(Listing {
@@ -130,7 +150,7 @@ impl<'a> Market<'a> {
         }
     }
 
-    fn is_open(&self, offer: &Offer) -> bool {
+    pub fn is_open(&self, offer: &Offer) -> bool {
         !offer.taken && (self.may_warn || offer.container.warned.is_some())
     }
 
