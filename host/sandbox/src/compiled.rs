@@ -12,6 +12,7 @@ use crate::imports::Guest;
 use crate::instance::Instance;
 use crate::limits::{MEMORIES, TABLES};
 use crate::shape::DEFINITIONS;
+use crate::untrusted::keep_in;
 use crate::{Limits, Loaded, Quota, Sandbox, direct};
 
 /// The magic number, then a version whose last two bytes tell a module from a component.
@@ -20,6 +21,8 @@ const MODULE: &[u8] = b"\0asm\x01\0\0\0";
 pub const MAX_NAME_CHARS: usize = 64;
 /// Wasmtime's messages quote names that the component chose.
 const MAX_CAUSE_CHARS: usize = 400;
+/// A Python policy is larger, and each build of one would leave 40 MiB.
+const LARGEST_MAPPED_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum LoadError {
@@ -84,7 +87,16 @@ impl Sandbox {
     pub fn compile(&self, bytes: &[u8]) -> Result<Compiled, LoadError> {
         self.check_header(bytes)?;
         let invalid = |error: wasmtime::Error| LoadError::invalid(&error.root_cause().to_string());
-        let component = Component::from_binary(self.linker.engine(), &direct::expose_module(bytes)).map_err(invalid)?;
+        let code = direct::expose_module(bytes);
+        // Wasmtime's cache takes milliseconds to decompress, so a copy that can be mapped lies in it too. Its hourly
+        // tidying removes files that it does not know, which keeps these few.
+        let copy = self.cache.as_ref().filter(|_| bytes.len() <= LARGEST_MAPPED_BYTES);
+        let copy = copy.map(|folder| folder.join(format!("{:x}.cwasm", Sha256::digest(&code))));
+        if let Some(component) = copy.as_deref().and_then(|file| self.kept(file)) {
+            return self.examine(&component, bytes, None);
+        }
+        let component = Component::from_binary(self.linker.engine(), &code).map_err(invalid)?;
+        copy.and_then(|file| keep_in(&file, &component.serialize().ok()?));
         self.examine(&component, bytes, None)
     }
 

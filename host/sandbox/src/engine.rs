@@ -25,6 +25,7 @@ pub struct Sandbox {
     pub(crate) limits: Limits,
     /// What compiles untrusted bytes.
     pub(crate) program: Arc<Path>,
+    pub(crate) cache: Option<Arc<Path>>,
     pub(crate) takes_shortcuts: bool,
 }
 
@@ -54,7 +55,7 @@ impl Sandbox {
             settings.with_directory(folder);
             config.cache(Some(Cache::new(settings).map_err(LoadError::engine)?));
         }
-        Self::configured(limits, &config)
+        Ok(Self { cache: cache.map(Arc::from), ..Self::configured(limits, &config)? })
     }
 
     /// For a process that is [confined](child::Caps::confine), and so cannot open the files that share memory images.
@@ -73,7 +74,13 @@ impl Sandbox {
                 thread::sleep(EPOCH);
             }
         });
-        Ok(Self { linker: Arc::new(linker), limits, program: child::this_program().into(), takes_shortcuts: true })
+        Ok(Self {
+            linker: Arc::new(linker),
+            limits,
+            program: child::this_program().into(),
+            cache: None,
+            takes_shortcuts: true,
+        })
     }
 
     /// Crosses the boundary only by wasmtime's generated bindings: the slow reference that the shortcuts must equal.

@@ -48,6 +48,13 @@ pub fn compile_for_parent(caps: Caps) -> io::Result<ExitCode> {
     io::stdout().write_all(&output).and_then(|()| io::stdout().flush()).map(|()| code.into())
 }
 
+/// `None` if it could not be written.
+pub(crate) fn keep_in(file: &Path, machine_code: &[u8]) -> Option<()> {
+    let mut draft = tempfile::NamedTempFile::new_in(file.parent()?).ok()?;
+    draft.write_all(machine_code).and_then(|()| draft.as_file().sync_data()).ok()?;
+    draft.persist(file).ok().map(drop)
+}
+
 impl Sandbox {
     /// Blocks. With a `quota`, its limits apply, and its holder compiles one component at a time.
     ///
@@ -73,18 +80,14 @@ impl Sandbox {
     }
 
     /// Wasmtime refuses what another version or configuration compiled.
-    fn kept(&self, file: &Path) -> Option<Component> {
-        // SAFETY: only `adopt` writes this file. It never changes one in place, and names one only once it is synced.
+    pub(crate) fn kept(&self, file: &Path) -> Option<Component> {
+        // SAFETY: only `keep_in` writes this file. It never changes one in place, and names one only once it is synced.
         unsafe { Component::deserialize_file(self.linker.engine(), file) }.ok()
     }
 
     /// Mapped from its file, code that never runs takes no memory. A full disk only forgoes that.
     fn adopt(&self, machine_code: &[u8], keep: Option<&Path>) -> Result<Component, LoadError> {
-        let store = |file: &Path| {
-            let mut draft = tempfile::NamedTempFile::new_in(file.parent()?).ok()?;
-            draft.write_all(machine_code).and_then(|()| draft.as_file().sync_data()).ok()?;
-            draft.persist(file).ok().and_then(|_| self.kept(file))
-        };
+        let store = |file: &Path| keep_in(file, machine_code).and_then(|()| self.kept(file));
         // SAFETY: this is the whole output of our own compiler, from a child that ended well.
         let from_memory = || unsafe { Component::deserialize(self.linker.engine(), machine_code) };
         keep.and_then(store).map_or_else(from_memory, Ok).map_err(LoadError::engine)

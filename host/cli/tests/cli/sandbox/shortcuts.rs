@@ -2,7 +2,7 @@
 
 use heddle_core::{Policy, Role};
 use heddle_lab::Catalog;
-use heddle_sandbox::Loaded;
+use heddle_sandbox::{Limits, Loaded, Sandbox};
 use heddle_sdk::testing::TestCluster;
 use heddle_sdk::*;
 use rand::rngs::SmallRng;
@@ -173,6 +173,24 @@ fn what_a_component_runs_around_its_module_is_not_skipped() {
     ] {
         assert_eq!(three_keys(&both(&component(&format!("{hook} (func $key (param i32))")), &[])), keys.map(Ok));
     }
+}
+
+#[test]
+fn cached_code_is_the_policys_own_and_a_damaged_copy_is_made_again() {
+    let cache = tempfile::tempdir().unwrap();
+    let key_of = |number: f64| {
+        let code = guest("", &format!("(f64.store (i32.const 256) (f64.const {number}))"));
+        let sandbox = Sandbox::new(Limits::default(), Some(cache.path())).unwrap();
+        let policy = sandbox.compile(&code).unwrap().load(&[]).unwrap();
+        assert!(policy.is_direct());
+        policy.app_key(&AppFacts::default(), &cluster()).unwrap().parts[0]
+    };
+    assert_eq!([1.0, 2.0, 1.0, 2.0].map(key_of), [1.0, 2.0, 1.0, 2.0]);
+    let files = std::fs::read_dir(cache.path()).unwrap().map(|file| file.unwrap().path());
+    let copies: Vec<_> = files.filter(|file| file.extension().is_some_and(|it| it == "cwasm")).collect();
+    assert!(!copies.is_empty());
+    copies.iter().for_each(|file| std::fs::write(file, "damaged").unwrap());
+    assert_eq!([1.0, 2.0].map(key_of), [1.0, 2.0]);
 }
 
 /// Every field differs from the others, and each option is tried both ways.
