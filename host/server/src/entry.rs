@@ -208,7 +208,10 @@ impl Input {
         use tenants::Change::{Removed, Rotated};
         matches!(
             self,
-            Self::Finished { .. } | Self::Released { .. } | Self::UserRemoved(_) | Self::Tenant(Removed(_) | Rotated { .. })
+            Self::Finished { .. }
+                | Self::Released { .. }
+                | Self::UserRemoved(_)
+                | Self::Tenant(Removed(_) | Rotated { .. })
         )
     }
 

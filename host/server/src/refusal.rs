@@ -45,7 +45,9 @@ impl From<heddle_core::Rejection> for Refusal {
         let words = format!("the app is refused: {rejection}");
         match rejection {
             Placement(NoAccess { .. } | PriorityDenied { .. }) => Self::Denied(words),
-            Placement(UnknownQueue(_)) => Self::Invalid(format!("{words}; `heddle queues` lists those that it can name")),
+            Placement(UnknownQueue(_)) => {
+                Self::Invalid(format!("{words}; `heddle queues` lists those that it can name"))
+            }
             ClusterFull(_) | QueueFull { .. } | UserFull { .. } => Self::Exhausted(words),
             _ => Self::Invalid(words),
         }

@@ -60,7 +60,10 @@ impl Replay {
         let builds = matches!(input, Input::Started(_) | Input::Reloaded(_) | Input::Rebuilt) && !recorded.refused;
         let (replayed, outcome) = match &mut self.engine {
             Some(engine) if !matches!(input, Input::Started(_)) => engine.take(time, by, input),
-            None if !builds => return Ok(self.before.recall(recorded).unwrap_or_default()),
+            None if !builds => {
+                self.before.recall(recorded);
+                return Ok(());
+            }
             engine => {
                 let ledger = engine.take().map_or_else(|| self.before.clone(), |engine| engine.ledger);
                 let opened = Engine::open(ledger, Deployment::new(self.catalog.clone(), &self.home), time, input);

@@ -17,8 +17,7 @@ pub async fn measure(cluster: &Cluster, app: &str, trials: u32) -> Result<()> {
     let host = &cluster.host;
     let connection = host.target(None).connect().await?;
     let client = InsightClient::new(connection).max_decoding_message_size(MAX_ANSWER_BYTES);
-    let explain =
-        async |subject: &str| Ok(drop(client.clone().explain(ExplainRequest { subject: subject.into() }).await?));
+    let explain = async |subject: &str| Ok(client.clone().explain(ExplainRequest { subject: subject.into() }).await?);
     let survey = SurveyRequest { queues: 15, ..SurveyRequest::default() };
     let export = async |is_snapshot| {
         let (mut client, request) = (client.clone(), ExportRequest::default());
@@ -28,18 +27,21 @@ pub async fn measure(cluster: &Cluster, app: &str, trials: u32) -> Result<()> {
         Ok(())
     };
     let few = trials.div_ceil(6);
-    beside(host, "a pause of 100 ms", trials, async || Ok(sleep(Duration::from_millis(100)).await)).await?;
+    beside(host, "a pause of 100 ms", trials, async || {
+        sleep(Duration::from_millis(100)).await;
+        Ok(())
+    })
+    .await?;
     beside(host, "Insight.Explain, of an app", trials, async || explain(app).await).await?;
     beside(host, "Insight.Explain, of root", trials, async || explain("root").await).await?;
-    beside(host, "Insight.Metrics", trials, async || Ok(drop(client.clone().metrics(MetricsRequest {}).await?)))
-        .await?;
-    beside(host, "Insight.Survey", trials, async || Ok(drop(client.clone().survey(survey.clone()).await?))).await?;
+    beside(host, "Insight.Metrics", trials, async || Ok(client.clone().metrics(MetricsRequest {}).await?)).await?;
+    beside(host, "Insight.Survey", trials, async || Ok(client.clone().survey(survey.clone()).await?)).await?;
     beside(host, "Insight.ExportHistory", few, async || export(false).await).await?;
     beside(host, "Insight.Snapshot", few, async || export(true).await).await
 }
 
 /// Times `call`, and a call that needs the scheduling thread and nothing else, which is made throughout.
-pub async fn beside(host: &Host, name: &str, trials: u32, call: impl AsyncFn() -> Result<()>) -> Result<()> {
+pub async fn beside<T>(host: &Host, name: &str, trials: u32, call: impl AsyncFn() -> Result<T>) -> Result<()> {
     let (mut apps, mut delays) = (AppsClient::new(host.target(None).connect().await?), Vec::new());
     let probe = async {
         loop {
@@ -50,7 +52,7 @@ pub async fn beside(host: &Host, name: &str, trials: u32, call: impl AsyncFn() -
         }
     };
     tokio::select! {
-        timed = time(name, trials, async |_| call().await) => drop(timed?),
+        timed = time(name, trials, async |_| call().await.map(drop)) => drop(timed?),
         () = probe => {}
     }
     if !delays.is_empty() {

@@ -52,7 +52,7 @@ fn pauses(scale: Scale) -> Result<()> {
         let (revisions, turn) = (pair.map(|name| host.heddle(&["policy", "push", name]).line()), Cell::new(0));
         let swap = async || {
             let revision = revisions[turn.replace(1 - turn.get())].clone();
-            Ok(drop(client.clone().promote(PromoteRequest { revision, ..PromoteRequest::default() }).await?))
+            Ok(client.clone().promote(PromoteRequest { revision, ..PromoteRequest::default() }).await.map(drop)?)
         };
         block_on(beside(&host, &format!("Policies.Promote, {}", pair.join(" and ")), swaps, &swap))?;
 

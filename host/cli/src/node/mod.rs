@@ -13,14 +13,14 @@ use heddle_api::Target;
 #[derive(Subcommand)]
 pub enum Command {
     /// Offer this machine to a host, and run its tasks
-    Agent(agent::Arguments),
+    Agent(Box<agent::Arguments>),
     #[command(hide = true)]
     Supervise { folder: PathBuf },
 }
 
 pub fn run(command: Command) -> Result<ExitCode> {
     match command {
-        Command::Agent(arguments) => agent::run(arguments),
+        Command::Agent(arguments) => agent::run(*arguments),
         Command::Supervise { folder } => Ok(heddle_agent::supervise(&folder).map(|()| ExitCode::SUCCESS)?),
     }
 }

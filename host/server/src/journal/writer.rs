@@ -205,7 +205,10 @@ impl Writing {
                 full.file.set_len(full.tail.length).ok();
             }
             Err(error) if self.journal.path("segment", number).exists() => return Err(error),
-            Err(error) => return Ok(tracing::warn!("no new segment was begun: {error}")),
+            Err(error) => {
+                tracing::warn!("no new segment was begun: {error}");
+                return Ok(());
+            }
         }
         self.claim_space();
         let (journal, disk) = (self.journal.clone(), self.disk.clone());

@@ -103,9 +103,9 @@ pub struct Disagreement {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Difference {
-    WouldKill,
-    WouldSpare,
-    WouldReorder,
+    Kill,
+    Spare,
+    Reorder,
 }
 
 impl Tally {

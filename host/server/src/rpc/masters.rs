@@ -18,7 +18,6 @@ pub const RULES: &[Rule] = &[
     Rule { path: "/heddle.v1.Masters/Finish", admits: Users },
 ];
 
-
 #[tonic::async_trait]
 impl Masters for Calls {
     async fn ask(&self, request: Request<v1::AskRequest>) -> Answer<v1::Done> {

@@ -72,7 +72,7 @@ fn a_fault_is_named_with_its_place_and_cause() {
     );
     assert_refused(task("checkpoint_interval: 0"), "checkpoint_interval is 0");
     for (text, cause) in [
-        ("{\"apps\": [\n{\"name\": \"a\", \"submit\": -1\n}]}", "line 2: a time cannot be negative"),
+        ("{\"apps\": [\n{\"name\": \"a\", \"submit\": -1\n}]}", "line 2, column 26: a time cannot be negative"),
         (r#"{"aps": []}"#, "did you mean `apps`?"),
         (r#"{"\u001b[2J": 1}"#, "`\\u{1b}[2J`"),
         (r#"{"apps": [{"name": "a"}, {"name": "a"}]}"#, "apps[1]: the name \"a\" is already that of apps[0]"),

@@ -74,7 +74,10 @@ fn history_says_what_it_leaves_out() {
     cluster.wait_for_running(&cluster.ask("batch", "nightly", 7), 4);
     cluster.ask("web", "never-ran", 1);
     let notes = cluster.heddle(&["history", "export"]).stderr;
-    assert_mentions(&notes, &["1 app left out", "3 tasks left out", "4 tasks still running", "rev-1 (aging", "--policy"]);
+    assert_mentions(
+        &notes,
+        &["1 app left out", "3 tasks left out", "4 tasks still running", "rev-1 (aging", "--policy"],
+    );
     assert_eq!(cluster.export(&["--since", "1ms"])["apps"], Value::Null);
     assert_eq!(cluster.export(&["--since", "1h", "--no-settings"])["settings"], Value::Null);
     assert_mentions(&cluster.heddle(&["simulate", "history.json", "--conf", "queues.json"]).success(), &["1 of 1 app"]);

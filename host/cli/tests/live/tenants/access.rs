@@ -12,72 +12,68 @@ use crate::support::{Process, wait_for};
 
 /// Who gets an answer besides administrators. Nobody without a good token ever does.
 #[derive(Clone, Copy, PartialEq)]
-enum Open {
-    ToNoTenant,
+enum OpenTo {
+    NoTenant,
     /// To the other, what it names does not exist.
-    ToTheOwner,
+    TheOwner,
     /// The other's answer has nothing of the owner's.
-    ToBoth,
+    Both,
 }
-use Open::*;
+use OpenTo::*;
 
 /// Makes a call's messages, and afresh whatever of amber's they name.
 type Messages = fn(&mut Fixtures) -> Value;
 
-const CALLS: &[(&str, Open, Messages)] = &[
-    ("Apps/Submit", ToTheOwner, |_| json!({"queue": "root.amber"})),
-    ("Apps/Get", ToTheOwner, |it| json!({"app": it.app()})),
-    ("Apps/List", ToBoth, |_| json!({})),
-    ("Apps/Watch", ToTheOwner, |it| json!({"app": it.ended_app()})),
-    ("Apps/Output", ToTheOwner, |it| json!({"container": it.grant()})),
-    ("Apps/Kill", ToTheOwner, |it| json!({"app": it.app()})),
-    ("Apps/Move", ToTheOwner, |it| json!({"app": it.app(), "queue": "root.amber"})),
-    ("Apps/SetPriority", ToTheOwner, |it| json!({"app": it.app()})),
-    ("Apps/Resize", ToTheOwner, |it| json!({"target": it.app(), "resources": "memory=2Gi"})),
-    ("Masters/Ask", ToTheOwner, |it| json!({"app": it.framework(), "resources": "memory=1Gi", "count": 1})),
-    ("Masters/Launch", ToTheOwner, |it| json!({"container": it.grant(), "command": {"arguments": ["true"]}})),
-    ("Masters/Release", ToTheOwner, |it| json!({"container": it.grant()})),
-    ("Masters/Checkpoint", ToTheOwner, |it| json!({"container": it.grant()})),
-    ("Masters/Finish", ToTheOwner, |it| json!({"app": it.framework()})),
-    ("Policies/Push", ToTheOwner, |_| json!({"head": {"name": "fair", "queue": "root.amber"}})),
-    ("Policies/Shadow", ToTheOwner, |it| json!({"revision": it.revision()})),
-    ("Policies/Promote", ToTheOwner, |it| json!({"revision": it.revision()})),
-    ("Policies/RollBack", ToTheOwner, |it| json!({"revision": it.live_revision()})),
-    ("Policies/Approve", ToNoTenant, |it| json!({"revision": it.revision()})),
-    ("Policies/Remove", ToTheOwner, |it| json!({"revision": it.revision()})),
-    ("Policies/Status", ToBoth, |_| json!({})),
-    ("Policies/Log", ToTheOwner, |it| json!({"revision": it.revision()})),
-    ("Jobs/Run", ToBoth, |_| json!({"command": {"arguments": ["simulate", "--help"]}})),
-    ("Jobs/Cancel", ToTheOwner, |it| json!({"user": "amber", "number": it.job()})),
-    ("Jobs/List", ToBoth, |it| (it.job(), json!({})).1),
-    ("Insight/Explain", ToTheOwner, |it| json!({"subject": it.app()})),
-    ("Insight/Events", ToBoth, |_| json!({})),
-    ("Insight/ExportHistory", ToTheOwner, |_| json!({"queue": "root.amber"})),
-    ("Insight/Snapshot", ToTheOwner, |_| json!({"queue": "root.amber"})),
-    ("Insight/Metrics", ToBoth, |_| json!({})),
-    ("Insight/Survey", ToBoth, |_| json!({})),
-    ("Cluster/Status", ToBoth, |_| json!({})),
-    ("Cluster/ListNodes", ToBoth, |_| json!({})),
-    ("Cluster/ListQueues", ToBoth, |_| json!({})),
-    ("Cluster/Reload", ToNoTenant, |_| json!({})),
-    (
-        "Agents/Join",
-        ToNoTenant,
-        |_| json!({"hello": {"name": "spare", "identity": "1", "size": "memory=1Gi,vcores=1"}}),
-    ),
-    ("Agents/DeliverOutput", ToNoTenant, |_| json!({"ticket": 1})),
-    ("Cluster/Drain", ToNoTenant, |_| json!({"node": "spare"})),
-    ("Cluster/RemoveNode", ToNoTenant, |_| json!({"node": "spare"})),
-    ("Users/Add", ToNoTenant, |_| json!({"name": "carol"})),
-    ("Users/List", ToNoTenant, |_| json!({})),
-    ("Users/Remove", ToNoTenant, |_| json!({"name": "carol"})),
-    ("Tenants/List", ToBoth, |_| json!({})),
-    ("Tenants/Audit", ToBoth, |_| json!({})),
-    ("Tenants/Limit", ToNoTenant, |_| json!({"name": "amber", "limits": {"jobs": 9}})),
-    ("Tenants/Add", ToNoTenant, |_| json!({"terms": {"name": "cedar"}, "queue": "root.cedar"})),
-    ("Tenants/Remove", ToNoTenant, |_| json!({"name": "cedar"})),
+const CALLS: &[(&str, OpenTo, Messages)] = &[
+    ("Apps/Submit", TheOwner, |_| json!({"queue": "root.amber"})),
+    ("Apps/Get", TheOwner, |it| json!({"app": it.app()})),
+    ("Apps/List", Both, |_| json!({})),
+    ("Apps/Watch", TheOwner, |it| json!({"app": it.ended_app()})),
+    ("Apps/Output", TheOwner, |it| json!({"container": it.grant()})),
+    ("Apps/Kill", TheOwner, |it| json!({"app": it.app()})),
+    ("Apps/Move", TheOwner, |it| json!({"app": it.app(), "queue": "root.amber"})),
+    ("Apps/SetPriority", TheOwner, |it| json!({"app": it.app()})),
+    ("Apps/Resize", TheOwner, |it| json!({"target": it.app(), "resources": "memory=2Gi"})),
+    ("Masters/Ask", TheOwner, |it| json!({"app": it.framework(), "resources": "memory=1Gi", "count": 1})),
+    ("Masters/Launch", TheOwner, |it| json!({"container": it.grant(), "command": {"arguments": ["true"]}})),
+    ("Masters/Release", TheOwner, |it| json!({"container": it.grant()})),
+    ("Masters/Checkpoint", TheOwner, |it| json!({"container": it.grant()})),
+    ("Masters/Finish", TheOwner, |it| json!({"app": it.framework()})),
+    ("Policies/Push", TheOwner, |_| json!({"head": {"name": "fair", "queue": "root.amber"}})),
+    ("Policies/Shadow", TheOwner, |it| json!({"revision": it.revision()})),
+    ("Policies/Promote", TheOwner, |it| json!({"revision": it.revision()})),
+    ("Policies/RollBack", TheOwner, |it| json!({"revision": it.live_revision()})),
+    ("Policies/Approve", NoTenant, |it| json!({"revision": it.revision()})),
+    ("Policies/Remove", TheOwner, |it| json!({"revision": it.revision()})),
+    ("Policies/Status", Both, |_| json!({})),
+    ("Policies/Log", TheOwner, |it| json!({"revision": it.revision()})),
+    ("Jobs/Run", Both, |_| json!({"command": {"arguments": ["simulate", "--help"]}})),
+    ("Jobs/Cancel", TheOwner, |it| json!({"user": "amber", "number": it.job()})),
+    ("Jobs/List", Both, |it| (it.job(), json!({})).1),
+    ("Insight/Explain", TheOwner, |it| json!({"subject": it.app()})),
+    ("Insight/Events", Both, |_| json!({})),
+    ("Insight/ExportHistory", TheOwner, |_| json!({"queue": "root.amber"})),
+    ("Insight/Snapshot", TheOwner, |_| json!({"queue": "root.amber"})),
+    ("Insight/Metrics", Both, |_| json!({})),
+    ("Insight/Survey", Both, |_| json!({})),
+    ("Cluster/Status", Both, |_| json!({})),
+    ("Cluster/ListNodes", Both, |_| json!({})),
+    ("Cluster/ListQueues", Both, |_| json!({})),
+    ("Cluster/Reload", NoTenant, |_| json!({})),
+    ("Agents/Join", NoTenant, |_| json!({"hello": {"name": "spare", "identity": "1", "size": "memory=1Gi,vcores=1"}})),
+    ("Agents/DeliverOutput", NoTenant, |_| json!({"ticket": 1})),
+    ("Cluster/Drain", NoTenant, |_| json!({"node": "spare"})),
+    ("Cluster/RemoveNode", NoTenant, |_| json!({"node": "spare"})),
+    ("Users/Add", NoTenant, |_| json!({"name": "carol"})),
+    ("Users/List", NoTenant, |_| json!({})),
+    ("Users/Remove", NoTenant, |_| json!({"name": "carol"})),
+    ("Tenants/List", Both, |_| json!({})),
+    ("Tenants/Audit", Both, |_| json!({})),
+    ("Tenants/Limit", NoTenant, |_| json!({"name": "amber", "limits": {"jobs": 9}})),
+    ("Tenants/Add", NoTenant, |_| json!({"terms": {"name": "cedar"}, "queue": "root.cedar"})),
+    ("Tenants/Remove", NoTenant, |_| json!({"name": "cedar"})),
     // Last, since it ends the owner's token.
-    ("Tenants/Rotate", ToNoTenant, |_| json!({"name": "amber"})),
+    ("Tenants/Rotate", NoTenant, |_| json!({"name": "amber"})),
 ];
 
 #[test]
@@ -100,9 +96,9 @@ fn each_caller_gets_what_its_place_allows() {
 
     for &(name, open, messages) in CALLS {
         let (for_owner, for_other) = match open {
-            ToNoTenant => (Code::PermissionDenied, Code::PermissionDenied),
-            ToTheOwner => (Code::Ok, Code::NotFound),
-            ToBoth => (Code::Ok, Code::Ok),
+            NoTenant => (Code::PermissionDenied, Code::PermissionDenied),
+            TheOwner => (Code::Ok, Code::NotFound),
+            Both => (Code::Ok, Code::Ok),
         };
         let expect = |who: &str, connection: &Connection, message: &Value, expected: Code| {
             let answer = call(connection, name, message);

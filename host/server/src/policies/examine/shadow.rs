@@ -83,14 +83,14 @@ fn disagreements(host: &Host, frozen: &Frozen, shadow: &Revision, rehearsal: &Re
         Seated::Queue(queue) => path(queue),
     };
     let reordering = |&Reordering { queue, place, live, rehearsed }: &Reordering| Disagreement {
-        kind: Difference::WouldReorder,
+        kind: Difference::Reorder,
         queue: path(queue),
         subject: name(rehearsed),
         reason: format!("it would be number {} in line, ahead of {}", place + 1, name(live)),
         time,
         rounds: 1,
     };
-    let kills = rehearsal.would_kill.iter().map(|it| choice(Difference::WouldKill, it));
-    let spares = rehearsal.would_spare.iter().map(|it| choice(Difference::WouldSpare, it));
+    let kills = rehearsal.would_kill.iter().map(|it| choice(Difference::Kill, it));
+    let spares = rehearsal.would_spare.iter().map(|it| choice(Difference::Spare, it));
     rehearsal.reordered.iter().map(reordering).chain(spares).chain(kills).collect()
 }

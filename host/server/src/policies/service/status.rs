@@ -93,9 +93,9 @@ fn faults(ledger: &Ledger, faults: &Faults) -> Vec<v1::PolicyFault> {
 fn report(ledger: &Ledger, tally: &Tally) -> v1::ShadowReport {
     let show = |Disagreement { kind, queue, subject, reason, time, rounds }| {
         let kind = match kind {
-            Difference::WouldKill => disagreement::Kind::WouldKill,
-            Difference::WouldSpare => disagreement::Kind::WouldSpare,
-            Difference::WouldReorder => disagreement::Kind::WouldServeSooner,
+            Difference::Kill => disagreement::Kind::WouldKill,
+            Difference::Spare => disagreement::Kind::WouldSpare,
+            Difference::Reorder => disagreement::Kind::WouldServeSooner,
         };
         v1::Disagreement { kind: kind.into(), queue, subject, reason, time: ledger.on_the_clock(time), rounds }
     };

@@ -2,8 +2,8 @@ use super::*;
 
 const TOP: &str = "root.org.mine";
 const TREE: &str = "root.queues=rival,org root.org.queues=mine,secret root.org.mine.queues=x,y
-    root.org.disable_preemption=true root.org.secret.user-settings.mallory.weight=2 user.mallory.max-parallel-apps=3
-    queue-mappings=u:mallory:secret root.org.acl_submit_applications=mallory node-locality-delay=7";
+    root.org.disable_preemption=true root.org.secret.user-settings.outsider.weight=0.5 user.outsider.max-parallel-apps=3
+    queue-mappings=u:outsider:secret root.org.acl_submit_applications=outsider node-locality-delay=7";
 
 fn stored(keys: &str) -> crate::Settings {
     let pairs = TREE.split_whitespace().chain(keys.split_whitespace()).filter_map(|pair| pair.split_once('='));
@@ -22,7 +22,7 @@ fn check(keys: &str) {
     let (stored, partitions) = (stored(keys), [("", size(64_000, 64)), ("gpu", size(16_000, 16))]);
     let cut: crate::Settings = portable(&stored, TOP, &partitions).unwrap().into_iter().collect();
     let text = format!("{cut:?}");
-    assert!(["rival", "secret", "mallory"].iter().all(|name| !text.contains(name)), "{text}");
+    assert!(["rival", "secret", "outsider"].iter().all(|name| !text.contains(name)), "{text}");
     assert!(text.contains("node-locality-delay"), "{text}");
 
     let [whole, cut] = [&stored, &cut].map(|settings| Config::new(&properties_of(settings)).unwrap());
