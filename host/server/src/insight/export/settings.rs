@@ -153,6 +153,10 @@ impl Trunk<'_> {
     }
 
     fn divide(&mut self, label: &str, total: Resources, share: Share) {
+        // A maximum of nothing reads as no maximum. A label that no queue is given stays out of reach.
+        if self.in_amounts && !label.is_empty() && share.maximum == Resources::ZERO {
+            return;
+        }
         let start = if label.is_empty() { String::new() } else { format!("accessible-node-labels.{label}.") };
         let (least, most) = (format!("{start}capacity"), format!("{start}maximum-capacity"));
         let (config, others) = (self.config, others(self.top));
