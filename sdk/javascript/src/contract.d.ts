@@ -451,7 +451,7 @@ export interface Node {
  */
 export interface Request {
   /**
-   * None for the master.
+   * None for the master. From 2^31, a growth: what a running container lacks, which only its node can serve.
    */
   id: number | null,
   priority: number,
